@@ -19,7 +19,7 @@ from benchmarks.timing import print_table
 from metrics.catalogue import TASKS, Metric, TaskName, for_task
 from metrics.ranking import Ranking, pr_points, roc_points
 from metrics.uncertainty import Tally, curve_bands
-from metrics.uncertainty.cautions import too_few_to_resample
+from metrics.uncertainty.corrections import too_few_to_resample
 from metrics.uncertainty.methods import Sampling, metric_intervals
 from metrics.uncertainty.pairs import metric_differences
 from metrics.uncertainty.sources import Source
@@ -84,7 +84,7 @@ def band_coverage(case: Case, draws: int) -> list[str]:
         return source, Tally.of(source.columns, weight=draw.weight)
 
     source, population = ranked(0, 5 * POPULATION)
-    ranking = source.summariser(*population.columns)(population.mass)
+    ranking = source.summariser(*population.columns)(population.total_weight)
     curves, covered = (roc_points(ranking), pr_points(ranking)), (defaultdict(list), defaultdict(list))
     for seed in range(1, draws + 1):
         source, tally = ranked(seed, ROWS)

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.metrics import precision_recall_curve
 
 from benchmarks.timing import print_table, seconds
+from metrics.cost_matrix import CostMatrix, total_cost
 from metrics.counts import Counts, f1, precision, recall, youden
-from metrics.money import Prices, total_cost
 from metrics.ranking import Ranking
 from metrics.rules import choose, parse_rule
 from metrics.stability import stability
@@ -32,7 +32,7 @@ def in_the_population(threshold: float) -> Counts:
 
 
 def cost_per_row(counts: Counts) -> float:
-    return total_cost(counts, Prices(1, 5)) / counts.total
+    return total_cost(counts, CostMatrix(1, 5)) / counts.total
 
 
 def speed() -> None:

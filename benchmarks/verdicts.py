@@ -20,8 +20,8 @@ from benchmarks.timing import print_table
 from dashboard.evaluation import Evaluation, calibration
 from dashboard.evaluation.group_verdict import group_verdict, search_groups
 from dashboard.evaluation.run_table import run_tables
-from dashboard.evaluation.scoreboard import Scoreboard, verdict
-from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN
+from dashboard.evaluation.scoreboard import Scoreboard, comparison_verdict
+from dashboard.evaluation.verdicts import FAULT, INCONCLUSIVE, NO_FAULT
 from dashboard.intake import load
 from dashboard.intake.reading import File, read_files
 from dashboard.progress import silent
@@ -69,8 +69,8 @@ def probabilities(
     if clustered:  # Half of the rows share their cluster's random draw.
         draws = np.where(generator.random(rows) < 0.5, np.repeat(generator.random(rows // 10), 10), draws)
     columns = {"truth": (draws < true_probabilities) * 1, "score": scores, "unit": np.arange(rows) // 10}
-    forecast = calibration.forecast_of(build_evaluation(columns, Settings(), clustered))
-    return calibration.verdict_of(forecast).outcome
+    forecast = calibration.probabilities_to_check(build_evaluation(columns, Settings(), clustered))
+    return calibration.calibration_verdict(forecast).outcome
 
 
 def groups(
@@ -104,7 +104,7 @@ def models(
         for index, skill in enumerate(skills)
     }
     columns |= {"truth": truth * 1, "unit": np.arange(rows) // 10}
-    return verdict(
+    return comparison_verdict(
         Scoreboard.of(build_evaluation(columns, Settings(metrics=("roc_auc",)), clustered))
     ).outcome
 
@@ -170,10 +170,10 @@ def measure(case: Case, files: int) -> list[str]:
         outcomes = Counter(
             case.draw(generator, case.rows, case.rate, effect, case.shape) for generator in generators
         )
-        wrong = FINE if effect > 1 else FAULT
+        wrong = NO_FAULT if effect > 1 else FAULT
         shares = (
             f"**{outcomes[outcome] / files:.1%}**" if outcome == wrong else f"{outcomes[outcome] / files:.0%}"
-            for outcome in (FAULT, FINE, UNKNOWN)
+            for outcome in (FAULT, NO_FAULT, INCONCLUSIVE)
         )
         cells.append(" / ".join(shares))
     return [

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Self
 
-from dashboard.command.ports import THIS_MACHINE, usable_port
+from dashboard.command.ports import LOOPBACK_HOSTS, usable_port
 from dashboard.intake.source import DataSource
 from dashboard.settings import Settings
 
@@ -42,7 +42,7 @@ class App:
     def _start(cls, source: DataSource, settings: Settings, port: int | None, *, browser: bool) -> Self:
         from dashboard.settings.file import dump_settings  # Pydantic is slow to import.
 
-        port = usable_port(THIS_MACHINE[0], port)
+        port = usable_port(LOOPBACK_HOSTS[0], port)
         files = [
             {"name": file.name, "kind": file.kind, "models": file.models}
             | (
@@ -68,7 +68,7 @@ class App:
         _RUNNING.add(process)
         parts = [f"{json.dumps(request)}\n".encode(), *(file.content for file in source.files)]
         threading.Thread(target=_send, args=(process.stdin, parts), daemon=True).start()
-        return cls(f"http://{THIS_MACHINE[0]}:{port}", process)
+        return cls(f"http://{LOOPBACK_HOSTS[0]}:{port}", process)
 
     def wait(self) -> None:
         """Block until the app stops or Ctrl+C is pressed, so that a script does not exit and stop it.

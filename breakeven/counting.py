@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from breakeven.aliases import column, fetched, schema_of
-from dashboard.intake.roles.sides import invert_scores
-from dashboard.intake.tidy.tallies import CELL, TALLY, cell_header
+from dashboard.intake.roles.binary_scores import invert_scores
+from dashboard.intake.tidy.aggregates import BIN_FIELDS, ROW_COUNT_HEADER, bin_header
 from dashboard.settings import Settings
 from metrics.probability import EPSILON
 
@@ -110,7 +110,7 @@ class Grid:
         return (expression.alias(f"{self.name}_{part}") for part, expression in parts.items())
 
     def cells(self, lines: pa.Table) -> dict[str, np.ndarray]:
-        """Return the parts of `CELL` and the "mean" for each aggregated row."""
+        """Return the parts of `BIN_FIELDS` and the "mean" for each aggregated row."""
 
         def part(name: str) -> np.ndarray:
             header = f"{self.name}_{name}"
@@ -130,7 +130,7 @@ class Grid:
             "upper": np.minimum((step + 1 - part("on")) * down / up, above),
             "mean": np.clip(part("mean"), minimum, maximum),
         }
-        return ends | {name: part(name) for name in CELL[2:]}
+        return ends | {name: part(name) for name in BIN_FIELDS[2:]}
 
     def is_lossless(self, lines: pa.Table) -> bool:
         """Return whether each bin holds only one distinct score."""
@@ -192,6 +192,6 @@ def aggregate(table: nw.LazyFrame, settings: Settings, slices: Sequence[str], ro
         for name, grid in grids.items():
             cells = grid.cells(lines)
             columns[name] = pa.array(cells["mean"], from_pandas=True)
-            columns |= {} if exact else {cell_header(name, part): cells[part] for part in CELL}
-        return pa.table(columns | {TALLY: lines["rows"].cast(pa.int64())})
+            columns |= {} if exact else {bin_header(name, part): cells[part] for part in BIN_FIELDS}
+        return pa.table(columns | {ROW_COUNT_HEADER: lines["rows"].cast(pa.int64())})
     raise TooManyLines

@@ -15,13 +15,13 @@ from breakeven.slicing import sliced
 from breakeven.structure import FIRST_ROWS, Structure, in_order_of_data_sets, structure_of
 from dashboard.command.job import Job
 from dashboard.errors import InputError
-from dashboard.evaluation.groups import crossed_names
+from dashboard.evaluation.groups import parse_by_option
 from dashboard.intake import Predictions, limits, load
-from dashboard.intake.choosing.candidates import likely_truths
-from dashboard.intake.loading import header_among, with_headers
+from dashboard.intake.detection.candidates import likely_truths
+from dashboard.intake.loading import resolve_header, resolve_roles
 from dashboard.intake.reading import File, read_files
-from dashboard.intake.roles.survey import columns_of, layout_columns, survey_of
-from dashboard.intake.tidy.tallies import TALLY
+from dashboard.intake.roles.profiles import assigned_columns, layout_columns, profile_table
+from dashboard.intake.tidy.aggregates import ROW_COUNT_HEADER
 from dashboard.messages import joined
 from dashboard.settings import Reading, Roles, Settings
 from metrics.catalogue import TaskName
@@ -47,7 +47,7 @@ def from_engine(table: nw.LazyFrame, job: Job) -> tuple[Job, File]:
     """Return the aggregated or fetched table, and the job, in which range filters may become boolean ones."""
     table = aliased(table)
     names = [*schema_of(table)]
-    roles, rows = with_headers(names, job.settings.roles), fetched(table.select(nw.len()))[0][0].as_py()
+    roles, rows = resolve_roles(names, job.settings.roles), fetched(table.select(nw.len()))[0][0].as_py()
     named = bool(roles.truth and (roles.scores or roles.predicted))
     if not rows:
         return job, as_file(_NAME, fetched(table))
@@ -74,15 +74,15 @@ def from_engine(table: nw.LazyFrame, job: Job) -> tuple[Job, File]:
 
 def _used_columns(names: Sequence[str], settings: Settings) -> list[str]:
     filters = (condition.column for condition in (*settings.filters, settings.tune_on) if condition)
-    by = (part for text in settings.by for part in crossed_names(names, text))
+    by = (part for text in settings.by for part in parse_by_option(names, text))
     used = (
-        *columns_of(settings.roles),
+        *assigned_columns(settings.roles),
         *layout_columns(settings.roles),
         *filters,
         *by,
         *settings.cost_columns,
     )
-    return [*dict.fromkeys(header_among(names, name) for name in used)]
+    return [*dict.fromkeys(resolve_header(names, name) for name in used)]
 
 
 def _load(file: File, roles: Roles) -> Predictions:
@@ -92,7 +92,7 @@ def _load(file: File, roles: Roles) -> Predictions:
 def _sample_rows(table: nw.LazyFrame, roles: Roles) -> pa.Table:
     """Return the first rows, and some of each class that they lack, as the table may be sorted by label."""
     rows, exhausted = fetched(table.head(FIRST_ROWS)), set()
-    truths = likely_truths(survey_of(read_files([as_file(_NAME, rows)], Reading()), roles))
+    truths = likely_truths(profile_table(read_files([as_file(_NAME, rows)], Reading()), roles))
     candidates = [name for truth in truths[:2] for name in truth[:1] if name in rows.column_names]
     for name in candidates * _MAX_QUERIES:
         seen = [] if schema_of(table)[name].is_nested() else rows[name].drop_null().unique().to_pylist()
@@ -118,7 +118,7 @@ def _obstacles(table: nw.LazyFrame, job: Job, roles: Roles) -> Iterator[str]:
     schema, label_columns = schema_of(table), (*(roles.truth or ()), *(roles.predicted or ()))
     if roles.task not in (None, "binary", "multiclass", "clustering"):
         yield f"The engine cannot aggregate a {roles.task} task."
-    if len(roles.truth or ()) != 1 or any(schema[name].is_nested() for name in columns_of(roles)):
+    if len(roles.truth or ()) != 1 or any(schema[name].is_nested() for name in assigned_columns(roles)):
         yield "The engine cannot aggregate rows with several values."
     if not all(schema[name].is_numeric() for name in roles.scores or ()):
         yield "The engine cannot aggregate scores that are stored as text."
@@ -153,7 +153,7 @@ def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int, structure: S
 
 def _task(lines: pa.Table, roles: Roles) -> TaskName:
     """Detect the task from a proportional sample. The aggregate would make rare errors look common."""
-    counts = lines[TALLY].to_numpy()
+    counts = lines[ROW_COUNT_HEADER].to_numpy()
     times = np.ceil(counts * min(FIRST_ROWS / counts.sum(), 1)).astype(int)
     order = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), times))
-    return _load(as_file(_NAME, lines.select(columns_of(roles)).take(order)), roles).task
+    return _load(as_file(_NAME, lines.select(assigned_columns(roles)).take(order)), roles).task

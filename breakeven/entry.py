@@ -103,7 +103,7 @@ def _from_files(first: File, job: Job, name: str) -> Result:
     files = [first, *(_file(data, f"table {number}") for number, data in enumerate(others, 2))]
     tuning = [_file(job.given["--tune-file"], "validation set")] if "--tune-file" in job.given else []
     source = DataSource().with_files(*files, *tuning)
-    return Result(job.tuned_by(source.files[-1]) if tuning else job, source)
+    return Result(job.with_validation_file(source.files[-1]) if tuning else job, source)
 
 
 def _file(data: Any, name: str) -> File:

@@ -64,10 +64,10 @@ def _flag_value(name: str, value: Any) -> Any:
     if isinstance(value, Mapping) and flag in ("--where", "--tune-on"):
         value = [f"{column}={'|'.join(_texts(values))}" for column, values in value.items()]
     texts = _texts(value)
-    choices = field.spelling.choices if field else TASK_FLAGS[flag].choices if flag in TASK_FLAGS else None
+    choices = field.spec.choices if field else TASK_FLAGS[flag].choices if flag in TASK_FLAGS else None
     if unknown := [text for text in texts if choices and text not in tuple(choices)]:
         raise InputError(f"{name}= cannot be '{unknown[0]}'.", f"Choose from {quoted(choices or (), 12)}.")
-    if field and (field.repeats or field.spelling.joins):
+    if field and (field.repeats or field.spec.joins):
         return texts
     if len(texts) != 1:
         raise InputError(f"{name}= takes one value, but {len(texts):,} were given.")

@@ -20,8 +20,8 @@ from dashboard.intake.source import DataSource
 from dashboard.messages import render_all
 from dashboard.phrases import quoted
 from dashboard.report import figures, notebook_output, report
-from dashboard.views.decide.handover import handover
-from dashboard.views.present.page import WORDS
+from dashboard.views.decide.export import export_decision
+from dashboard.views.present.page import WORDING_FIELDS
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -166,9 +166,9 @@ class Result:
         'fraud.html'
         """
         with as_value_errors():
-            if unknown := words.keys() - WORDS:
+            if unknown := words.keys() - WORDING_FIELDS:
                 raise InputError(
-                    f"A report has no keyword {quoted(unknown)}.", f"Choose from {quoted(WORDS, 9)}."
+                    f"A report has no keyword {quoted(unknown)}.", f"Choose from {quoted(WORDING_FIELDS, 9)}."
                 )
             output = self._output(path)
             evaluation = self._evaluation
@@ -204,7 +204,7 @@ class Result:
                     "A decision needs binary scores.", "With more classes, select one.", "--class"
                 )
             output = self._output(path)
-            write_files({output: handover(self._evaluation)})
+            write_files({output: export_decision(self._evaluation)})
             return output
 
     def _output(self, path: str | os.PathLike[str]) -> Path:
@@ -240,7 +240,7 @@ class Result:
         >>> app.close()
         """
         settings = replace(self._job.settings, roles=self._loaded.roles)
-        label = self._evaluation.as_filed.predictions.label or settings.label
+        label = self._evaluation.with_original_names.predictions.label or settings.label
         with as_value_errors():
             return App._start(self._source, replace(settings, label=label), port, browser=browser)
 

@@ -18,12 +18,18 @@ from breakeven.counting import FINENESS, MAX_LINES, Grid, as_number, lines_of
 from breakeven.times import has_dates, time_literal, with_plain_times
 from dashboard.display import formatting
 from dashboard.errors import InputError
-from dashboard.evaluation.groups import MOST_PERIODS, MOST_UNBINNED, bin_edges, crossed_names, has_no_order
-from dashboard.intake import outputs_of
-from dashboard.intake.loading import header_among
+from dashboard.evaluation.groups import (
+    MAX_PERIODS,
+    MAX_UNBINNED_VALUES,
+    bin_edges,
+    is_fold_or_id_column,
+    parse_by_option,
+)
+from dashboard.intake import output_columns
+from dashboard.intake.loading import resolve_header
 from dashboard.intake.reading import read_files
-from dashboard.intake.roles.survey import columns_of
-from dashboard.intake.subsets import rows_passing
+from dashboard.intake.roles.profiles import assigned_columns
+from dashboard.intake.subsets import table_filter_mask
 from dashboard.messages import Message, Names
 from dashboard.settings import Filter, Reading, Settings
 
@@ -31,14 +37,14 @@ from dashboard.settings import Filter, Reading, Settings
 def sliced(table: nw.LazyFrame, settings: Settings) -> tuple[nw.LazyFrame, Settings, list[str]]:
     """Return the table with those columns, the settings that use them, and their names."""
     headers, scores = [*schema_of(table)], settings.roles.scores or ()
-    grouped = sorted({name for text in settings.by for name in crossed_names(headers, text)})
+    grouped = sorted({name for text in settings.by for name in parse_by_option(headers, text)})
     if taken := set(grouped).intersection(scores):
         cause = Message(
             "An engine cannot group by {column}, which holds scores.", column=Names.columns(taken)
         )
         raise InputError(cause, "Choose another column.", "--by")
     given = [
-        replace(condition, column=header_among(headers, condition.column))
+        replace(condition, column=resolve_header(headers, condition.column))
         for condition in (*settings.filters, settings.tune_on)
         if condition
     ]
@@ -58,7 +64,7 @@ def sliced(table: nw.LazyFrame, settings: Settings) -> tuple[nw.LazyFrame, Setti
     settings = replace(settings, filters=tuple(filters[:count]), tune_on=settings.tune_on and filters[-1])
 
     for name in grouped:
-        if name in columns_of(settings.roles) or has_no_order(name):
+        if name in assigned_columns(settings.roles) or is_fold_or_id_column(name):
             continue
         if has_dates(table, name):
             table = table.with_columns(_days(table, name, settings).alias(alias(name)))
@@ -116,7 +122,7 @@ def _number_beyond(table: nw.LazyFrame, name: str, bound: str, *, is_low: bool) 
 def _days(table: nw.LazyFrame, name: str, settings: Settings) -> nw.Expr:
     """Return each row's day or, over a long span, one day that stands for its month."""
     day, span = column(name).dt.date(), _scored_span(table, name, settings)
-    if not span or span[1] - span[0] < timedelta(weeks=MOST_PERIODS):
+    if not span or span[1] - span[0] < timedelta(weeks=MAX_PERIODS):
         return day
     # The first and last day choose the length of the periods, so they stand for their months.
     (first, last), month = span, column(name).dt.truncate("1mo").dt.date()
@@ -127,7 +133,7 @@ def _days(table: nw.LazyFrame, name: str, settings: Settings) -> nw.Expr:
 def _scored_span(table: nw.LazyFrame, name: str, settings: Settings) -> tuple[date, date] | None:
     """Return the first and last day of the rows that are scored, if there are any."""
     tune_on = [settings.tune_on] if settings.tune_on else []
-    outputs = outputs_of(settings.roles)
+    outputs = output_columns(settings.roles)
     needed = [*(settings.roles.truth or ()), *(outputs if len(outputs) == 1 else ())]
     present = (
         ~(as_number(table, header) if schema_of(table)[header].is_float() else column(header)).is_null()
@@ -141,8 +147,8 @@ def _scored_span(table: nw.LazyFrame, name: str, settings: Settings) -> tuple[da
         # Intake says which values a filter means, as it will for the counts.
         values = read_files([as_file("table", spans)], Reading())
         rows = np.arange(len(spans))
-        passing = rows_passing(values, rows, settings.filters)
-        spans = spans.filter(passing & ~rows_passing(values, rows, tune_on) if tune_on else passing)
+        passing = table_filter_mask(values, rows, settings.filters)
+        spans = spans.filter(passing & ~table_filter_mask(values, rows, tune_on) if tune_on else passing)
     dates = [value for values in spans.columns[-2:] for value in values.drop_null().to_pylist()]
     return (min(dates), max(dates)) if dates else None
 
@@ -154,7 +160,7 @@ def _ranges(table: nw.LazyFrame, name: str, filters: Sequence[Filter]) -> nw.Exp
     numbers = table.filter(passes).select(x=value).filter(nw.col("x").is_finite())
     grid = Grid.of(numbers, "x")
     lines = lines_of(numbers, [], [grid], FINENESS[0])
-    if len(lines) <= MOST_UNBINNED:
+    if len(lines) <= MAX_UNBINNED_VALUES:
         return nw.when(passes).then(column(name))
     edges = bin_edges(grid.cells(lines)["lower"], lines["rows"].to_numpy())
     lowest = min(np.floor(grid.low), *edges)

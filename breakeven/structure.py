@@ -13,10 +13,10 @@ from breakeven.counting import as_number
 from dashboard.errors import InputError
 from dashboard.intake import load
 from dashboard.intake.reading import read_files
-from dashboard.intake.roles import context, experiment, splits, units
-from dashboard.intake.roles.quantiles import could_name_quantiles
-from dashboard.intake.roles.repeats import IdCounts
-from dashboard.intake.roles.survey import Profile, Survey, survey_of
+from dashboard.intake.roles import experiment, splits, supporting_columns, units
+from dashboard.intake.roles.duplicates import IdCounts
+from dashboard.intake.roles.profiles import ColumnProfile, TableProfile, profile_table
+from dashboard.intake.roles.quantiles import is_quantile_header
 from dashboard.messages import Flag, Message, Names
 from dashboard.settings import Reading, Settings
 
@@ -41,11 +41,11 @@ def structure_of(table: nw.LazyFrame, settings: Settings) -> Structure:
     if not plain:
         return Structure((), (), "")
     survey = _first_rows(table.select(column(*plain)), settings)
-    others = [profile for profile in survey.unclaimed() if profile.name in plain]
-    amounts, _ = context.with_default_amounts(survey)
+    others = [profile for profile in survey.unassigned() if profile.name in plain]
+    amounts, _ = supporting_columns.with_default_weight_and_count(survey)
     fixed = {condition.column for condition in settings.filters if len(condition.values) == 1}
     runs = [name for name in experiment.layout_candidates(others) if name not in fixed]
-    countable = [name for name in runs if experiment.names_data_sets_or_folds(name)]
+    countable = [name for name in runs if experiment.is_dataset_or_fold_header(name)]
     if amounts.count != settings.roles.count:
         obstacle = "The engine cannot aggregate a table that is already aggregated."
     elif "pooled-runs" not in settings.reading.undone and _has_runs(table, survey, [*{*runs} - {*countable}]):
@@ -60,12 +60,12 @@ def structure_of(table: nw.LazyFrame, settings: Settings) -> Structure:
         )
     else:
         obstacle = _repeated_id(table, survey, others, settings)
-    keys = [*splits.split_columns(others), *countable, *filter(None, [amounts.weight])]
-    quantiles = tuple(profile.name for profile in others if could_name_quantiles(profile.name))
+    keys = [*splits.possible_split_columns(others), *countable, *filter(None, [amounts.weight])]
+    quantiles = tuple(profile.name for profile in others if is_quantile_header(profile.name))
     return Structure(tuple(dict.fromkeys(keys)), quantiles, obstacle)
 
 
-def _first_rows(table: nw.LazyFrame, settings: Settings) -> Survey:
+def _first_rows(table: nw.LazyFrame, settings: Settings) -> TableProfile:
     """Survey the first rows and, for the columns that are empty there, the first rows that fill them."""
     rows, schema = fetched(table.head(FIRST_ROWS)), schema_of(table)
 
@@ -84,12 +84,12 @@ def _first_rows(table: nw.LazyFrame, settings: Settings) -> Survey:
         if not len(more := fetched(table.filter(filled).head(FIRST_ROWS // 10))):
             break
         rows = pa.concat_tables([rows, more], promote_options="permissive").combine_chunks()
-    return survey_of(read, settings.roles)
+    return profile_table(read, settings.roles)
 
 
 def in_order_of_data_sets(table: nw.LazyFrame, lines: pa.Table, structure: Structure) -> pa.Table:
     """Sort the aggregate so that datasets come in the table's order, which decides the first run."""
-    for name in reversed([*filter(experiment.names_data_sets, structure.keys)]):
+    for name in reversed([*filter(experiment.is_dataset_header, structure.keys)]):
         values = lines[name].to_pylist()
         place = {value: index for index, value in enumerate(_first_values(table, name, len({*values})))}
         lines = lines.take(np.argsort([place.get(value, len(place)) for value in values], kind="stable"))
@@ -112,9 +112,9 @@ def _first_values(table: nw.LazyFrame, name: str, count: int) -> list[object]:
     return [*seen]
 
 
-def _sorted_flags(table: nw.LazyFrame, others: Sequence[Profile]) -> list[str]:
+def _sorted_flags(table: nw.LazyFrame, others: Sequence[ColumnProfile]) -> list[str]:
     """List the flags such as `train` that may be splits. That depends on row order, which counts lose."""
-    names = [flag.name for flag in others if splits.is_everyday_flag(flag) and splits.is_sorted(flag)]
+    names = [flag.name for flag in others if splits.is_ambiguous_indicator(flag) and splits.is_sorted(flag)]
     return [name for name in names if _one_row(table, values=column(name).n_unique())["values"] > 1]
 
 
@@ -123,15 +123,15 @@ def _one_row(table: nw.LazyFrame, **values: nw.Expr) -> dict[str, int]:
     return rows.to_pylist()[0]
 
 
-def _has_runs(table: nw.LazyFrame, first_rows: Survey, candidates: Sequence[str]) -> bool:
+def _has_runs(table: nw.LazyFrame, first_rows: TableProfile, candidates: Sequence[str]) -> bool:
     """Return whether a candidate names runs. One that varies only after the first rows is taken to."""
-    constant = {name: column(name).n_unique() for name in candidates if first_rows[name].distinct < 2}
+    constant = {name: column(name).n_unique() for name in candidates if first_rows[name].n_unique < 2}
     if any(_one_row(table, values=count)["values"] > 1 for count in constant.values()):
         return True
     if len(constant) == len(candidates):
         return False
     try:
-        sample = load(first_rows.table, first_rows.asked)
+        sample = load(first_rows.table, first_rows.requested)
     except InputError:
         return True
     layout = sample.experiment.columns if sample.experiment else ()
@@ -139,14 +139,14 @@ def _has_runs(table: nw.LazyFrame, first_rows: Survey, candidates: Sequence[str]
 
 
 def _repeated_id(
-    table: nw.LazyFrame, first_rows: Survey, others: Sequence[Profile], settings: Settings
+    table: nw.LazyFrame, first_rows: TableProfile, others: Sequence[ColumnProfile], settings: Settings
 ) -> str:
     if "repeated-rows" in settings.reading.undone or settings.roles.unit:
         return ""
-    for profile in filter(units.is_named_like_an_id, others):
+    for profile in filter(units.is_named_as_id, others):
         ids = table.select(column(profile.name)).drop_nulls()
         sizes = _one_row(ids, rows=nw.len(), values=column(profile.name).n_unique())
-        if not units.FEWEST_OF_AN_ID <= sizes["values"] < sizes["rows"]:
+        if not units.MIN_ID_VALUES <= sizes["values"] < sizes["rows"]:
             continue
         if settings.roles.unit is None:
             text = (
@@ -156,7 +156,7 @@ def _repeated_id(
         plain = table.select(column(*first_rows.table.columns)).filter(~column(profile.name).is_null())
         distinct = _one_row(plain.unique(), rows=nw.len())["rows"]
         counts = IdCounts(sizes["values"], sizes["rows"] - distinct, distinct - sizes["values"])
-        if counts.is_otherwise_unique or (counts.is_doubtful and not units.is_named_as_a_unit(profile)):
+        if counts.is_otherwise_unique or (counts.is_doubtful and not units.is_named_as_unit(profile)):
             return Message(
                 "The engine cannot aggregate a table with duplicate rows.", Flag("--undo", "repeated-rows")
             )

@@ -13,7 +13,7 @@ class InputError(ValueError):
     options that do it. Either text can be a `Message`, which keeps the names that it mentions.
     """
 
-    names_a_source = False
+    has_source = False
 
     def __init__(self, cause: str, advice: str = "", *options: str | Flag) -> None:
         super().__init__(cause)
@@ -39,7 +39,7 @@ class InputError(ValueError):
 
     def name_source(self, source: str) -> None:
         self.amend(before=f"In '{source}':")
-        self.names_a_source = True
+        self.has_source = True
 
 
 def unusable_path(error: OSError) -> str:
@@ -49,7 +49,7 @@ def unusable_path(error: OSError) -> str:
 
 
 @contextmanager
-def shown_to_the_user() -> Iterator[None]:
+def as_input_error() -> Iterator[None]:
     """Convert a `ValueError` from `metrics`, which names the cause and the fix, to an `InputError`."""
     try:
         yield

@@ -62,7 +62,7 @@ class Finding:
     fails_checks: str = ""
     """If set, no check passes while this finding stands. It is a sentence that says how to resolve it."""
     subject: str = ""
-    """The model, column or source that it is about, as the text writes it. See `once_each`."""
+    """The model, column or source that it is about, as the text writes it. See `merge_similar`."""
     lay_text: str = ""
     """Replaces `text` on Present and in the report, if that is too technical for a lay reader."""
 
@@ -111,7 +111,7 @@ def _wording(field: Any, subject: str, *, with_numbers: bool) -> object:
     return None if subject in (text, f"'{text}'", format(field)) else text
 
 
-def once_each(findings: Iterable[Finding]) -> list[Finding]:
+def merge_similar(findings: Iterable[Finding]) -> list[Finding]:
     """Merge findings that differ only in their subject, or three or more that also differ in numbers."""
     groups: dict[object, list[Finding]] = {}
     for position, finding in enumerate(findings):

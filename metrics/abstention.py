@@ -10,13 +10,13 @@ from metrics.ranking import Ranking
 from metrics.undefined import ratio
 
 
-class Answered(NamedTuple):
+class SelectiveResult(NamedTuple):
     coverage: float
     """The fraction of rows on which the model does not abstain."""
     accuracy: float
     """The accuracy on those rows."""
-    right: float
-    wrong: float
+    correct: float
+    incorrect: float
     abstained: float
 
 
@@ -31,11 +31,11 @@ class Abstention:
         """Build the summary from whether each prediction is correct and the model's confidence in it."""
         return cls(Ranking.of(correct, confidence, weights))
 
-    def at(self, threshold: float) -> Answered:
+    def at(self, threshold: float) -> SelectiveResult:
         """Return the result of predicting only where `confidence >= threshold`."""
         counts = self.ranking.counts_at(threshold)
         accuracy = ratio(counts.tp, counts.flagged, if_empty="the model abstains on every row")
-        return Answered(flag_rate(counts), accuracy, counts.tp, counts.fp, counts.fn + counts.tn)
+        return SelectiveResult(flag_rate(counts), accuracy, counts.tp, counts.fp, counts.fn + counts.tn)
 
     def curve(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the coverage and accuracy at each of `ranking.thresholds`."""

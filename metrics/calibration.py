@@ -14,13 +14,13 @@ _MIN_ROWS_PER_BIN = 30
 _MAX_BIN_WIDTH = 0.2
 
 
-def even_edges(bins: int = BINS) -> np.ndarray:
+def uniform_edges(bins: int = BINS) -> np.ndarray:
     return np.arange(bins + 1) / bins
 
 
 def quantile_edges(scores: np.ndarray, weights: np.ndarray | None = None, bins: int = BINS) -> np.ndarray:
     """Return the edges of equal-frequency bins. Tied scores share a bin, so there may be fewer bins."""
-    levels = even_edges(bins)[1:] * (1 - 1e-12)
+    levels = uniform_edges(bins)[1:] * (1 - 1e-12)
     if weights is None:
         upper_edges = np.sort(scores)[(levels * len(scores)).astype(np.intp)]
     else:
@@ -29,14 +29,14 @@ def quantile_edges(scores: np.ndarray, weights: np.ndarray | None = None, bins: 
     return np.concatenate([[0], np.unique(upper_edges)])
 
 
-def fitting_edges(scores: np.ndarray, count: np.ndarray | None = None) -> np.ndarray:
+def adaptive_edges(scores: np.ndarray, count: np.ndarray | None = None) -> np.ndarray:
     """Return decile edges (fewer for small samples), splitting wide bins where both parts have enough rows.
 
     With rare positives, the top decile can span 0.02 to 1 and contain every threshold of interest.
     """
     rows = len(scores) if count is None else count.sum()
     edges = quantile_edges(scores, count, int(np.clip(rows // _MIN_ROWS_PER_BIN, 2, BINS)))
-    for cut in even_edges()[1:-1]:
+    for cut in uniform_edges()[1:-1]:
         upper = int(np.searchsorted(edges, cut))
         if upper < len(edges) and edges[upper] - edges[upper - 1] > _MAX_BIN_WIDTH:
             low = -1 if upper == 1 else edges[upper - 1]
@@ -50,7 +50,7 @@ def fitting_edges(scores: np.ndarray, count: np.ndarray | None = None) -> np.nda
     return edges
 
 
-def bin_of(scores: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def bin_indices(scores: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Return each score's bin. As in scikit-learn, bins include their upper edge, and the first has 0."""
     if len(edges) > 32:
         return np.searchsorted(edges[1:-1], scores)
@@ -61,7 +61,7 @@ def bin_of(scores: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return bins.astype(np.intp)
 
 
-def top_choice(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def top_label(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return whether each row's top-scoring class is correct, and its score. Tied classes share credit."""
     confidence = scores.max(axis=1)
     tied = np.count_nonzero(scores == confidence[:, None], axis=1)
@@ -73,10 +73,10 @@ class Calibration:
     """The total weight, the sum of scores and the number of positives in each bin of scores."""
 
     edges: np.ndarray
-    mass: np.ndarray
+    bin_weights: np.ndarray
     expected: np.ndarray
     observed: np.ndarray
-    obstacle: str | None = None
+    undefined_reason: str | None = None
     """The reason that the scores are not probabilities, in which case the bins are empty."""
 
     @classmethod
@@ -91,15 +91,15 @@ class Calibration:
 
         With one column per class, this measures top-label calibration.
         """
-        edges, scores = even_edges() if edges is None else edges, np.asarray(scores, dtype=np.float64)
+        edges, scores = uniform_edges() if edges is None else edges, np.asarray(scores, dtype=np.float64)
         if weights is not None:
             truth, scores, weights = drop_zero_weights(truth, scores, weights)
         size = len(edges) - 1
         if reason := why_not_probabilities(scores):
             return cls(edges, np.zeros(size), np.zeros(size), np.zeros(size), reason)
         if scores.ndim == 2:
-            truth, scores = top_choice(truth, scores)
-        bins = bin_of(scores, edges)
+            truth, scores = top_label(truth, scores)
+        bins = bin_indices(scores, edges)
         expected, observed = (
             np.bincount(bins, values if weights is None else values * weights, size)
             for values in (scores, truth)
@@ -109,6 +109,8 @@ class Calibration:
 
 def expected_calibration_error(calibration: Calibration) -> float:
     """Return the weighted mean, over bins, of |mean score - fraction of positives|."""
-    if calibration.obstacle:
-        return Undefined(calibration.obstacle)
-    return min(float(np.abs(calibration.observed - calibration.expected).sum() / calibration.mass.sum()), 1.0)
+    if calibration.undefined_reason:
+        return Undefined(calibration.undefined_reason)
+    return min(
+        float(np.abs(calibration.observed - calibration.expected).sum() / calibration.bin_weights.sum()), 1.0
+    )

@@ -47,7 +47,7 @@ class ClassRankings:
         return Ranking.of(self.truth.ravel(), self.scores.ravel(), weights)
 
     @cached_property
-    def outlines(self) -> tuple[Ranking, ...]:
+    def compact_rankings(self) -> tuple[Ranking, ...]:
         """Rankings with the same curves and areas as `rankings`, in much less memory for large inputs."""
         if self.scores.size <= _BLOCK:
             return self.rankings
@@ -58,7 +58,7 @@ class ClassRankings:
         )
 
     @cached_property
-    def micro_outline(self) -> Ranking:
+    def compact_micro(self) -> Ranking:
         return (
             self.micro
             if self.scores.size <= _BLOCK
@@ -91,7 +91,7 @@ def _compact_ranking(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray 
 
 def per_class(classes: ClassRankings, metric: RankingMetric) -> tuple[float, ...]:
     """Return the metric of each class. An undefined value keeps its reason."""
-    return tuple(map(metric, classes.outlines))
+    return tuple(map(metric, classes.compact_rankings))
 
 
 def macro(classes: ClassRankings, metric: RankingMetric) -> float:
@@ -99,7 +99,7 @@ def macro(classes: ClassRankings, metric: RankingMetric) -> float:
 
 
 def weighted(classes: ClassRankings, metric: RankingMetric) -> float:
-    support = np.array([ranking.positives for ranking in classes.outlines])
+    support = np.array([ranking.positives for ranking in classes.compact_rankings])
     return mean(np.array(per_class(classes, metric)), support, if_empty=_NO_CLASS_TO_RANK)
 
 
@@ -112,7 +112,7 @@ def roc_auc_weighted(classes: ClassRankings) -> float:
 
 
 def roc_auc_micro(classes: ClassRankings) -> float:
-    return roc_auc(classes.micro_outline)
+    return roc_auc(classes.compact_micro)
 
 
 def mean_average_precision(classes: ClassRankings) -> float:
@@ -120,4 +120,4 @@ def mean_average_precision(classes: ClassRankings) -> float:
 
 
 def average_precision_micro(classes: ClassRankings) -> float:
-    return average_precision(classes.micro_outline)
+    return average_precision(classes.compact_micro)

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from metrics.cost_matrix import CostMatrix
 from metrics.counts import Counts
-from metrics.money import Prices
 from metrics.ranking import Ranking
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -18,7 +18,7 @@ _TERM = re.compile(
 )
 
 
-class Term(NamedTuple):
+class CostTerm(NamedTuple):
     """The cost of one row: a fixed amount plus a rate times the row's value in a column."""
 
     fixed: float
@@ -42,8 +42,8 @@ class Term(NamedTuple):
             )
         return term
 
-    def negated(self) -> "Term":
-        return Term(0.0 - self.fixed, 0.0 - self.rate, self.column)
+    def negated(self) -> "CostTerm":
+        return CostTerm(0.0 - self.fixed, 0.0 - self.rate, self.column)
 
     def __str__(self) -> str:
         fixed, rate = (repr(number).removesuffix(".0") for number in (self.fixed, abs(self.rate)))
@@ -54,7 +54,7 @@ class Term(NamedTuple):
         return f"{fixed if self.fixed else ''}{sign}{multiplier}{self.column}"
 
     @property
-    def stored(self) -> float | str:
+    def serialised(self) -> float | str:
         return str(self) if self.column else self.fixed
 
 
@@ -68,19 +68,19 @@ class Costs:
     tn: float | str = 0.0
 
     @property
-    def terms(self) -> list[Term]:
-        return [*map(Term.parse, astuple(self))]
+    def terms(self) -> list[CostTerm]:
+        return [*map(CostTerm.parse, astuple(self))]
 
     @property
     def columns(self) -> list[str]:
         return [*dict.fromkeys(term.column for term in self.terms if term.column)]
 
     @property
-    def fixed(self) -> Prices:
-        return Prices(*(term.fixed for term in self.terms))
+    def fixed(self) -> CostMatrix:
+        return CostMatrix(*(term.fixed for term in self.terms))
 
     @property
-    def matter(self) -> bool:
+    def depend_on_threshold(self) -> bool:
         """Whether flagging a row can change what it costs."""
         fp, fn, tp, tn = self.terms
         return fp != tn or fn != tp
@@ -99,25 +99,27 @@ class Costs:
         """Return the costs with the other class as the positive class."""
         return Costs(self.fn, self.fp, self.tn, self.tp)
 
-    def of_rows(self, truth: np.ndarray, amounts: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    def per_row(self, truth: np.ndarray, amounts: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's cost if it is flagged, and its cost if it is not."""
         fp, fn, tp, tn = (term.fixed + term.rate * amounts.get(term.column, 0.0) for term in self.terms)
         return np.where(truth, tp, fp), np.where(truth, fn, tn)
 
 
 @dataclass(frozen=True, eq=False)
-class Ledger:
+class CostCurve:
     """The costs at every threshold. Each amount column has its own ranking, weighted by the amounts."""
 
-    rows: Ranking
+    ranking: Ranking
     costs: Costs
     amounts: Mapping[str, Ranking]
 
-    def _parts(self) -> list[tuple[Ranking, Prices]]:
+    def _parts(self) -> list[tuple[Ranking, CostMatrix]]:
         terms = self.costs.terms
-        parts = [(self.rows, self.costs.fixed)]
+        parts = [(self.ranking, self.costs.fixed)]
         for name, ranking in self.amounts.items():
-            parts.append((ranking, Prices(*(term.rate if term.column == name else 0.0 for term in terms))))
+            parts.append(
+                (ranking, CostMatrix(*(term.rate if term.column == name else 0.0 for term in terms)))
+            )
         return parts
 
     def by_outcome(self, threshold: float) -> Counts:
@@ -132,22 +134,22 @@ class Ledger:
         return self.by_outcome(threshold).total
 
     @property
-    def nobody(self) -> float:
+    def flag_none_cost(self) -> float:
         return sum(
             ranking.positives * prices.fn + ranking.negatives * prices.tn for ranking, prices in self._parts()
         )
 
     @property
-    def everybody(self) -> float:
+    def flag_all_cost(self) -> float:
         return self.total(-math.inf)
 
     def added_costs(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the cumulative extra cost of flagging the positives, and the negatives, starting from 0."""
-        positives, negatives = np.zeros((2, len(self.rows.thresholds) + 1))
+        positives, negatives = np.zeros((2, len(self.ranking.thresholds) + 1))
         for ranking, prices in self._parts():
             positions = (
-                np.searchsorted(-ranking.thresholds, -self.rows.thresholds, "right")
-                if ranking is not self.rows
+                np.searchsorted(-ranking.thresholds, -self.ranking.thresholds, "right")
+                if ranking is not self.ranking
                 else slice(1, None)
             )
             positives[1:] += np.append(0, ranking.tp)[positions] * (prices.tp - prices.fn)
@@ -156,7 +158,7 @@ class Ledger:
 
     def curve(self) -> np.ndarray:
         """Return the total cost at each threshold of the ranking."""
-        return self.nobody + np.add(*self.added_costs())[1:]
+        return self.flag_none_cost + np.add(*self.added_costs())[1:]
 
     def with_review(self, threshold: float, review_from: float, review: float) -> float:
         """Return the total cost if rows from `review_from` up to the threshold are reviewed correctly."""
@@ -165,20 +167,20 @@ class Ledger:
     def split(self, threshold: float, review_from: float, review: float) -> tuple[float, float]:
         """Split the cost with review into a term for the threshold and a term for `review_from`."""
         flagged, flagged_or_reviewed = (
-            self.rows.counts_at(edge).flagged for edge in (threshold, review_from)
+            self.ranking.counts_at(edge).flagged for edge in (threshold, review_from)
         )
         upper, lower = self.by_outcome(threshold), self.by_outcome(review_from)
         return upper.negatives - review * flagged, lower.positives + review * flagged_or_reviewed
 
 
-def steady_range(ledger: Ledger, threshold: float, slack: float) -> tuple[float, float] | None:
+def near_optimal_cost_range(ledger: CostCurve, threshold: float, slack: float) -> tuple[float, float] | None:
     """Return the range of multipliers of the false negative cost for which the threshold is near-optimal.
 
     Near-optimal means that its errors cost at most `1 + slack` times the minimum.
     """
     positive_costs, fp_costs = ledger.added_costs()
     fn_costs = positive_costs - positive_costs[-1]
-    position = np.count_nonzero(ledger.rows.thresholds >= threshold)
+    position = np.count_nonzero(ledger.ranking.thresholds >= threshold)
     # Against every other threshold, the condition is `intercept + multiplier * slope <= 0`.
     intercept, slope = (
         fp_costs[position] - (1 + slack) * fp_costs,

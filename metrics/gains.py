@@ -12,7 +12,7 @@ from metrics.ranking import Ranking
 class Gains(NamedTuple):
     flagged: np.ndarray
     """The fractions of all rows, counted from the highest score."""
-    found: np.ndarray
+    recall: np.ndarray
     """The fraction of the positives among those rows."""
     lift: np.ndarray
     """The ratio of those two fractions: the improvement over random selection."""

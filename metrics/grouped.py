@@ -7,24 +7,28 @@ import numpy as np
 from metrics.ranking import Ranking, average_precision, break_even, gini, pr_auc, roc_auc
 
 
-def with_reach(ranking: Ranking, scores: np.ndarray, upper: np.ndarray) -> Ranking:
+def with_upper_bounds(ranking: Ranking, scores: np.ndarray, upper: np.ndarray) -> Ranking:
     """Return the ranking of `scores` with an upper bound for each group, taken from `upper`."""
     ascending = ranking.thresholds[::-1]
     bounds, positions = ascending.copy(), np.searchsorted(ascending, scores).clip(max=len(ascending) - 1)
     is_ranked = ascending[positions] == scores
     np.maximum.at(bounds, positions[is_ranked], upper[is_ranked])
-    return replace(ranking, reach=bounds[::-1])
+    return replace(ranking, upper_bounds=bounds[::-1])
 
 
 def is_exact_at(ranking: Ranking, threshold: float) -> bool:
     """Return whether the threshold splits no group, so that the counts at it are exact."""
     below = len(ranking.thresholds) - np.searchsorted(ranking.thresholds[::-1], threshold)
-    return ranking.reach is None or below == len(ranking.reach) or bool(ranking.reach[below] <= threshold)
+    return (
+        ranking.upper_bounds is None
+        or below == len(ranking.upper_bounds)
+        or bool(ranking.upper_bounds[below] <= threshold)
+    )
 
 
 def _split_groups(ranking: Ranking, positives_first: bool) -> Ranking:
     """Return the best-case or worst-case ranking, in which one class comes first within each group."""
-    cut = np.flatnonzero(ranking.reach != ranking.thresholds)
+    cut = np.flatnonzero(ranking.upper_bounds != ranking.thresholds)
     tp_before, fp_before = (np.concatenate([[0], counts])[cut] for counts in (ranking.tp, ranking.fp))
     ahead = (ranking.tp[cut], fp_before) if positives_first else (tp_before, ranking.fp[cut])
     tp, fp = np.insert(ranking.tp, cut, ahead[0]), np.insert(ranking.fp, cut, ahead[1])
@@ -32,9 +36,9 @@ def _split_groups(ranking: Ranking, positives_first: bool) -> Ranking:
     return Ranking(-np.arange(non_empty.sum(), dtype=float), tp[non_empty], fp[non_empty])
 
 
-def largest_errors(ranking: Ranking) -> dict[str, float]:
+def error_bounds(ranking: Ranking) -> dict[str, float]:
     """Return each ranking metric's maximum error due to grouping, by catalogue key. NaN means undefined."""
-    if ranking.reach is None:
+    if ranking.upper_bounds is None:
         return {}
     worst, best = _split_groups(ranking, positives_first=False), _split_groups(ranking, positives_first=True)
     # Within a run of positives, average precision uses the highest precision and PR AUC uses the mean.

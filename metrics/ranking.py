@@ -25,7 +25,7 @@ class Ranking:
     """The distinct scores, highest first."""
     tp: np.ndarray
     fp: np.ndarray
-    reach: np.ndarray | None = None
+    upper_bounds: np.ndarray | None = None
     """If scores were grouped, the highest actual score that each threshold represents."""
 
     @classmethod

@@ -58,7 +58,7 @@ class Errors:
         return 0 if self.weights is None else int(self.weights.argmax())
 
     @cached_property
-    def spread(self) -> float:
+    def truth_std(self) -> float:
         """The standard deviation of the true values."""
         return self.root_mean_square(self.centred(self.truth))
 
@@ -156,7 +156,7 @@ def median_absolute_error(errors: Errors) -> float:
         return float(np.median(np.abs(errors.residuals)))
     order, ordered = errors.cached(_sorted_absolute_errors)
     distribution = Tolerance(ordered, np.cumsum(errors.weights[order]))
-    return (distribution.needed_for(0.5) + distribution.needed_for(0.5 + 2 * RELATIVE_TOLERANCE)) / 2
+    return (distribution.quantile(0.5) + distribution.quantile(0.5 + 2 * RELATIVE_TOLERANCE)) / 2
 
 
 @_metric
@@ -186,7 +186,7 @@ def _relative_errors(errors: Errors) -> np.ndarray:
     return np.abs(errors.residuals / errors.truth)
 
 
-def mape_of_the_rest(errors: Errors) -> float:
+def mape_where_defined(errors: Errors) -> float:
     """Return MAPE over the rows whose true value is not 0."""
     return mape(errors.where(errors.truth != 0))
 
@@ -219,15 +219,15 @@ def rmsle(errors: Errors) -> float:
     return squared if isinstance(squared, Undefined) else math.sqrt(squared)
 
 
-def rmsle_of_the_rest(errors: Errors) -> float:
+def rmsle_where_defined(errors: Errors) -> float:
     """Return RMSLE over the rows whose values are greater than -1."""
     return rmsle(errors.where(_in_log_domain(errors)))
 
 
 def _explained(errors: Errors, residuals: np.ndarray) -> float:
-    if not errors.spread:
+    if not errors.truth_std:
         return Undefined(CONSTANT_TRUTH)
-    relative_error = errors.root_mean_square(residuals) / errors.spread
+    relative_error = errors.root_mean_square(residuals) / errors.truth_std
     return 1 - relative_error * relative_error
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from metrics.costs import Ledger
+from metrics.costs import CostCurve
 from metrics.ranking import RELATIVE_TOLERANCE, Ranking
 from metrics.rules import above_every_score, first_argmax
 
@@ -42,10 +42,10 @@ def edge_for_capacity(ranking: Ranking, threshold: float, capacity: float) -> fl
 
 
 def cheapest_band(
-    ledger: Ledger, review: float, capacity: float = math.inf, review_from: float | None = None
+    ledger: CostCurve, review: float, capacity: float = math.inf, review_from: float | None = None
 ) -> tuple[float, float]:
     """Return the lower edge and threshold with the lowest total cost. `review_from` fixes the lower edge."""
-    ranking = ledger.rows
+    ranking = ledger.ranking
     (positive_costs, negative_costs), flagged = ledger.added_costs(), _cumulative_flagged(ranking)
     upper, lower = negative_costs - review * flagged, positive_costs + review * flagged
     if review_from is not None:

@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metrics.costs import Costs, Ledger, Term
+from metrics.cost_matrix import CostMatrix, cost_curve, flag_none_cost
+from metrics.costs import CostCurve, Costs, CostTerm
 from metrics.counts import NO_NEGATIVES, NO_POSITIVES, NO_ROWS
-from metrics.money import Prices, cost_curve, cost_of_flagging_nobody
 from metrics.ranking import RELATIVE_TOLERANCE, Ranking, break_even
 from metrics.undefined import Undefined
 
-FORMS = (
+RULE_SYNTAX = (
     "bep, f1, fbeta:2, youden, knee, cost:FP,FN, cost:FP,FN,TP,TN, precision:0.9, recall:0.8, "
     "top:100 or top:5%"
 )
@@ -76,27 +76,27 @@ def parse_rule(text: str) -> Rule:
     ('recall', (0.8,))
     """
     if not isinstance(text, str):
-        raise ValueError(f"A threshold rule must be a string, not {text!r}. Use one of: {FORMS}.")
+        raise ValueError(f"A threshold rule must be a string, not {text!r}. Use one of: {RULE_SYNTAX}.")
     word, colon, rest = (part.strip() for part in text.partition(":"))
     word = _ALIASES.get(word.lower(), word.lower())
     percent = rest.endswith("%") and word in ("top", "precision", "recall")
     name = "share" if word == "top" and percent else word
     if name not in _KINDS or word == "share":
-        raise ValueError(f"Unknown threshold rule '{text}'. Use one of: {FORMS}.")
+        raise ValueError(f"Unknown threshold rule '{text}'. Use one of: {RULE_SYNTAX}.")
     if percent:
         rest = rest.removesuffix("%")
     parts = next(csv.reader([" ".join(rest.splitlines())])) if colon else []
     try:
-        terms = [Term.parse(part) if name == "cost" else Term(float(part)) for part in parts]
+        terms = [CostTerm.parse(part) if name == "cost" else CostTerm(float(part)) for part in parts]
     except ValueError:
-        terms = [Term(math.nan)]
+        terms = [CostTerm(math.nan)]
     numbers = tuple(term.fixed for term in terms) if terms or not colon else (math.nan,)
     if percent:
         numbers = tuple(number / 100 for number in numbers)
     kind = _KINDS[name]
     if len(numbers) not in kind.sizes or not all(math.isfinite(n) and kind.allows(n) for n in numbers):
-        raise ValueError(f"Invalid threshold rule '{text}'. {kind.usage} Use one of: {FORMS}.")
-    return Rule(name, numbers, text, Costs(*(term.stored for term in terms)) if name == "cost" else None)
+        raise ValueError(f"Invalid threshold rule '{text}'. {kind.usage} Use one of: {RULE_SYNTAX}.")
+    return Rule(name, numbers, text, Costs(*(term.serialised for term in terms)) if name == "cost" else None)
 
 
 def choose(ranking: Ranking, rule: Rule) -> Choice:
@@ -206,21 +206,21 @@ def _knee(ranking: Ranking) -> Choice:
 
 
 def _cost(ranking: Ranking, *numbers: float) -> Choice:
-    if not Prices(*numbers).matter:
+    if not CostMatrix(*numbers).depends_on_threshold:
         return _undefined_choice(_SAME_COST)
     largest = max(map(abs, numbers))
-    prices = Prices(*(number / largest for number in numbers))
-    totals = np.append(cost_of_flagging_nobody(ranking, prices), cost_curve(ranking, prices))
+    prices = CostMatrix(*(number / largest for number in numbers))
+    totals = np.append(flag_none_cost(ranking, prices), cost_curve(ranking, prices))
     return _lowest_cost_choice(ranking, totals, ranking.total)
 
 
-def cheapest(ledger: Ledger) -> Choice:
+def choose_lowest_cost(ledger: CostCurve) -> Choice:
     """Choose the threshold with the lowest total cost, for costs that vary by row."""
-    if not ledger.costs.matter:
+    if not ledger.costs.depend_on_threshold:
         return _undefined_choice(_SAME_COST)
     added = ledger.added_costs()
     return _lowest_cost_choice(
-        ledger.rows, np.add(*added), max(float(np.abs(costs).max()) for costs in added)
+        ledger.ranking, np.add(*added), max(float(np.abs(costs).max()) for costs in added)
     )
 
 

@@ -33,9 +33,9 @@ class Stability:
     """The threshold chosen in each resample for which the rule was defined."""
     low: float
     high: float
-    judged: tuple[Counts, ...]
+    out_of_bag_counts: tuple[Counts, ...]
     """The out-of-bag confusion counts of each threshold, scaled to the size of the full dataset."""
-    met: float
+    fraction_met: float
     """The fraction of those resamples in which the rule was met."""
 
     def expected(self, metric: Callable[[Counts], float]) -> float:
@@ -43,7 +43,7 @@ class Stability:
 
         Pooling the counts first would bias precision towards the resamples that flag the most rows.
         """
-        values = [metric(counts) for counts in self.judged]
+        values = [metric(counts) for counts in self.out_of_bag_counts]
         defined = [value for value in values if not math.isnan(value)]
         return math.fsum(defined) / len(defined) if defined else values[0]
 

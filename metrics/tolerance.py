@@ -14,7 +14,7 @@ from metrics.undefined import Undefined, ratio
 class Tolerance:
     """The cumulative distribution of the absolute errors."""
 
-    gaps: np.ndarray
+    errors: np.ndarray
     """The distinct absolute errors, in ascending order."""
     within: np.ndarray
     """The number of rows whose error is at most each of those values."""
@@ -42,16 +42,16 @@ class Tolerance:
 
     def rows_within(self, tolerance: float) -> float:
         """Return the number of rows whose error is at most `tolerance`."""
-        position = np.searchsorted(self.gaps, tolerance, side="right")
+        position = np.searchsorted(self.errors, tolerance, side="right")
         return self.within[position - 1].item() if position else 0
 
     def share_within(self, tolerance: float) -> float:
         return ratio(self.rows_within(tolerance), self.total, if_empty=NO_ROWS)
 
-    def needed_for(self, share: float) -> float:
+    def quantile(self, share: float) -> float:
         """Return the smallest tolerance that includes at least this fraction of the rows."""
         if not self.total:
             return Undefined(NO_ROWS)
         return float(
-            self.gaps[np.searchsorted(self.within, min(share, 1) * self.total * (1 - RELATIVE_TOLERANCE))]
+            self.errors[np.searchsorted(self.within, min(share, 1) * self.total * (1 - RELATIVE_TOLERANCE))]
         )

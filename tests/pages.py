@@ -10,7 +10,7 @@ import pyarrow as pa
 from plotly.graph_objects import Figure
 
 from dashboard.display import blocks as b
-from dashboard.display.live.mount import mount, runs
+from dashboard.display.live.mount import group_html_blocks, mount
 from dashboard.display.live.wire import to_json
 from dashboard.errors import InputError
 from dashboard.intake.reading import File
@@ -73,13 +73,13 @@ def _validate(kind, part):
 
 
 @dataclass
-class Drawn:
+class RenderedPage:
     """What a page sent to the browser."""
 
     offline: bool
     html: list = field(default_factory=list)
     figures: list = field(default_factory=list)
-    refusals: list = field(default_factory=list)
+    errors: list = field(default_factory=list)
     """The message of each InputError, as the app would show it."""
     tables: list = field(default_factory=list)
 
@@ -91,23 +91,23 @@ class Drawn:
 
     def draw(self, build):
         try:
-            for block in runs(build()):
+            for block in group_html_blocks(build()):
                 self._block(block)
         except InputError as error:
-            self.refusals.append(for_page(error.message))
+            self.errors.append(for_page(error.message))
 
     def _block(self, block):
         match block:
             case list() | b.Panel():
                 self._mount(mount(block, offline=self.offline))
-            case b.Bar() | b.Settled():
+            case b.Toolbar() | b.UpdatedOnRelease():
                 self.draw(lambda: block.blocks)
             case b.Fold():
                 self.draw(block.build)
-            case b.Later():
+            case b.Deferred():
                 self.draw(lambda: block.build(silent))
             case b.Download():
-                assert block.make(), f"{block.file_name} is empty"
+                assert block.build(), f"{block.file_name} is empty"
             case b.Rows():
                 pa.Table.from_pandas(block.frame)  # As Streamlit sends it.
                 self.tables.append(block.frame)
@@ -118,7 +118,7 @@ class Drawn:
             "$lower_place": (mounted.data.get("lower_row") or {}).get("$place")
         }
         slots = re.findall(r'data-slot="([^"]+)"', mounted.data["html"])
-        deferred = [markup for compute in mounted.sheet.late for markup in compute(silent).values()]
+        deferred = [markup for compute in mounted.context.deferred for markup in compute(silent).values()]
         # A slot's text is set as text, unless it is marked as HTML.
         texts = [row[slot] for slot in slots if slot not in mounted.data.get("lower", {}).get("sums", ())]
         self.html += [mounted.data["html"], *deferred]
@@ -138,7 +138,7 @@ def blocks_of(page, predictions, settings):
 
 
 def drawn(page, predictions, settings):
-    result = Drawn(offline=page == "report")
+    result = RenderedPage(offline=page == "report")
     result.draw(partial(blocks_of, page, predictions, settings))
     return result
 
@@ -149,9 +149,9 @@ def unfolded(blocks):
         match block:
             case b.Fold():
                 yield from unfolded(block.build())
-            case b.Later():
+            case b.Deferred():
                 yield from unfolded(block.build(silent))
-            case list() | b.Bar() | b.Grid() | b.Inline() | b.Settled():
+            case list() | b.Toolbar() | b.Grid() | b.Inline() | b.UpdatedOnRelease():
                 yield from unfolded(getattr(block, "blocks", block))
             case _:
                 yield block

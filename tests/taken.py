@@ -34,7 +34,7 @@ class Taken:
         blocks = [
             inner for block in downloads(self.evaluation) for inner in getattr(block, "blocks", [block])
         ]
-        self.files = {block.file_name: block.make for block in blocks if isinstance(block, Download)}
+        self.files = {block.file_name: block.build for block in blocks if isinstance(block, Download)}
         self.script = next((block.text for block in blocks if isinstance(block, Code)), None)
         self.said = " ".join(block.text for block in blocks if isinstance(block, Sentence))
         self.reads_own_file = "rows.csv" not in self.files
@@ -51,7 +51,7 @@ class Taken:
         with chdir(folder), redirect_stdout(io.StringIO()) as out:
             exec(self.script, {})
         printed = {key: float(value) for key, value in map(str.split, out.getvalue().splitlines())}
-        model, page = self.evaluation.model, self.evaluation.values(self.evaluation.chosen)
+        model, page = self.evaluation.model, self.evaluation.values(self.evaluation.selected_metrics)
         expected = {key: value for key, value in page.items() if not math.isnan(value) and key != "pr_auc"}
         if model.scores is not None and model.scores.ndim > 1 and (np.diff(np.sort(model.scores)) == 0).any():
             printed, expected = ({k: v for k, v in d.items() if k[:4] != "top_"} for d in (printed, expected))

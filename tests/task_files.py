@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from dashboard.display import blocks as b
-from dashboard.display.live.mount import mount, runs
+from dashboard.display.live.mount import group_html_blocks, mount
 from dashboard.intake import load
 from dashboard.intake.samples import SAMPLES
 from dashboard.progress import silent
@@ -81,9 +81,9 @@ def note_codes(predictions, settings=FRESH):
 def unpacked(blocks):
     """With whatever is folded away or put off built in its place."""
     for block in blocks:
-        if isinstance(block, b.Fold | b.Later):
+        if isinstance(block, b.Fold | b.Deferred):
             yield from unpacked(block.build() if isinstance(block, b.Fold) else block.build(silent))
-        elif isinstance(block, b.Settled):
+        elif isinstance(block, b.UpdatedOnRelease):
             yield from unpacked(block.blocks)
         else:
             yield block
@@ -96,9 +96,11 @@ class Explored:
         self.predictions, self.settings = predictions, settings
         evaluation = evaluate(predictions, settings)
         self.blocks = list(unpacked(evaluation.task.explore(evaluation)))
-        self.mounts = [mount(run) for run in runs(self.blocks) if isinstance(run, list | b.Panel)]
+        self.mounts = [
+            mount(run) for run in group_html_blocks(self.blocks) if isinstance(run, list | b.Panel)
+        ]
         self.panels = {block.key: block for block in self.blocks if isinstance(block, b.Panel)}
-        self.charts = {chart.title: chart for mounted in self.mounts for chart in mounted.sheet.charts}
+        self.charts = {chart.title: chart for mounted in self.mounts for chart in mounted.context.charts}
         self.sent = json.dumps([mounted.data for mounted in self.mounts])
         self.html = "".join(map(self._filled, self.mounts))
         self.text = " ".join(html.unescape(re.sub("<[^>]*>", " ", self.html)).split())
@@ -116,7 +118,7 @@ class Explored:
     def press(self, label):
         for made in self.mounts:
             if found := re.search(rf'data-action="(\d+)"[^>]*>{re.escape(label)}', made.data["html"]):
-                return Explored(self.predictions, made.sheet.actions[int(found[1])](self.settings, None))
+                return Explored(self.predictions, made.context.actions[int(found[1])](self.settings, None))
         raise LookupError(label)
 
     def release(self, key, value):

@@ -14,7 +14,7 @@ from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from dashboard.tasks.regression.evaluation import PARTLY_DEFINED
 from tests.command import run, scored
-from tests.intake.made import loaded
+from tests.intake.synthetic import loaded
 from tests.pages import drawn
 from tests.reading import read_path
 from tests.shared import ROOT

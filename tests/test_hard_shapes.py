@@ -18,7 +18,7 @@ from metrics.ranking import break_even, pr_auc
 from metrics.regression import Errors
 from metrics.uncertainty import Tally, delong_test, sources
 from metrics.uncertainty.distributions import binomial_p_value, fisher_p_value
-from metrics.uncertainty.methods import Sampling, padded, reader
+from metrics.uncertainty.methods import Sampling, metric_evaluator, with_pseudocounts
 from metrics.uncertainty.pairs import all_differences
 from tests.pages import PAGES, drawn
 from tests.task_files import loaded
@@ -39,7 +39,7 @@ def test_classes_that_are_sorted_in_blocks_keep_their_areas_and_their_bep(weight
             assert ours == approx(theirs, abs=1e-12)
     classes = class_rankings.ClassRankings.of(truth, scores, weights)
     for short, whole in zip(
-        (*classes.outlines, classes.micro_outline), (*classes.rankings, classes.micro), strict=True
+        (*classes.compact_rankings, classes.compact_micro), (*classes.rankings, classes.micro), strict=True
     ):
         assert (pr_auc(short), break_even(short).value) == approx((pr_auc(whole), break_even(whole).value))
 
@@ -114,7 +114,7 @@ def test_counts_past_the_limit_are_refused(size):
 @pytest.mark.parametrize("models", [1, 2, 3, 8, 30])
 def test_any_two_models_are_padded_with_each_outcome_alike(models):
     source = sources.decisions(np.array([True]), np.array([True]))
-    tally = padded(source, Tally.of(source.columns * models), models).take(slice(1, None))
+    tally = with_pseudocounts(source, Tally.of(source.columns * models), models).take(slice(1, None))
     for a, b in combinations(range(models), 2) if models > 1 else [(0, 0)]:
         outcomes = 4 * tally.columns[0] + 2 * tally.columns[2 * a + 1] + tally.columns[2 * b + 1]
         assert set(np.bincount(outcomes, tally.count)) == ({0.25} if models > 1 else {0, 0.5})
@@ -160,7 +160,7 @@ def test_joining_the_steps_of_a_long_ranking_moves_no_resample_by_a_tenth_of_the
         random.poisson(1, (12, 600_000)),
     )
     exact, coarse = (
-        np.array([*map(reader(source, wanted, source.columns, resampled=flag), masses)])
+        np.array([*map(metric_evaluator(source, wanted, source.columns, resampled=flag), masses)])
         for flag in (False, True)
     )
     assert (exact != coarse).any() and (np.abs(exact - coarse) < 0.1 * exact.std(axis=0)).all()

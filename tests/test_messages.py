@@ -8,7 +8,7 @@ import pytest
 
 from breakeven.keywords import as_keyword
 from dashboard.errors import InputError
-from dashboard.findings import Finding, OpenQuestion, Remedy, once_each
+from dashboard.findings import Finding, OpenQuestion, Remedy, merge_similar
 from dashboard.messages import Flag, Message, Names, for_page, joined, render, with_names
 from dashboard.phrases import quoted
 from tests.shared import ROOT
@@ -79,7 +79,7 @@ def test_findings_merge_when_they_differ_only_in_subject_or_three_differ_in_numb
         return Finding.note("code", text).about(source)
 
     def texts(*findings):
-        return [merged.text for merged in once_each(findings)]
+        return [merged.text for merged in merge_similar(findings)]
 
     assert texts(finding("a", 1), finding("b", 1)) == ["In 'a': 1 rows of 'x'. Likewise for 'b'."]
     assert len(texts(finding("a", 1), finding("b", 2))) == 2

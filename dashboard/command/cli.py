@@ -17,7 +17,7 @@ from dashboard.errors import InputError, unusable_path
 from dashboard.messages import Flag, Message
 from dashboard.phrases import quoted
 from dashboard.settings import FLAGS, Settings
-from dashboard.settings.spelling import Field
+from dashboard.settings.flags import SettingField
 
 if TYPE_CHECKING:
     from dashboard.command.job import Job
@@ -71,7 +71,7 @@ def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
             sections[section].add_argument(flag, dest=flag, **keywords)
 
     for flag, field in FLAGS.items():
-        add(field.spelling.section, flag, **_argument(field))
+        add(field.spec.section, flag, **_argument(field))
     for flag, option in TASK_FLAGS.items():
         add("results", flag, choices=option.choices, help=option.help)
     add(
@@ -94,9 +94,9 @@ def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
     return parser
 
 
-def _argument(field: Field) -> dict[str, Any]:
+def _argument(field: SettingField) -> dict[str, Any]:
     """Return argparse's keywords for a setting's flag."""
-    spelling = field.spelling
+    spelling = field.spec
     repeats = field.repeats or spelling.joins
     about = (f"{spelling.help} (repeatable)" if repeats else spelling.help).replace("%", "%%")
     if field.is_switch:
@@ -122,7 +122,7 @@ def _open(options: argparse.Namespace) -> tuple["Job", "Evaluation"]:
     from dashboard.intake.source import from_paths
 
     job, files = Job.of(vars(options)), from_paths(*_paths(options)).files
-    job = job.tuned_by(files[-1]) if "--tune-file" in job.given else job
+    job = job.with_validation_file(files[-1]) if "--tune-file" in job.given else job
     return job, job.evaluate(job.load(files, _progress), _progress)
 
 
@@ -199,7 +199,7 @@ def _table(arguments: Sequence[str]) -> int:
     from dashboard.command.printout import printable, with_option
     from dashboard.evaluation.result import finding_json
     from dashboard.evaluation.run_table import run_tables
-    from dashboard.views.compare.paper import written
+    from dashboard.views.compare.paper import format_run_tables
 
     if vars(options)["--by"]:
         raise InputError(
@@ -210,7 +210,7 @@ def _table(arguments: Sequence[str]) -> int:
             )
         )
     _, evaluation = _open(options)
-    if not (metrics := list(evaluation.chosen.values())):
+    if not (metrics := list(evaluation.selected_metrics.values())):
         raise InputError("The file lacks the columns that those metrics need.", "Choose others.", "--metric")
     tables = run_tables(evaluation, metrics, _progress)
     _progress(1, "")
@@ -222,7 +222,7 @@ def _table(arguments: Sequence[str]) -> int:
         if finding.is_warning or finding.is_default:
             level = "warning" if finding.is_warning else "note"
             print(printable(f"breakeven: {level}: {with_option(finding_json(finding))}"), file=sys.stderr)
-    _print(printable(written(tables, options.format, options.decimals)).removesuffix("\n"))
+    _print(printable(format_run_tables(tables, options.format, options.decimals)).removesuffix("\n"))
     return 0
 
 

@@ -7,21 +7,21 @@ from typing import Any, Self
 
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.check_guards import at_a_rule, refuse_saved_thresholds_off_the_scale
+from dashboard.evaluation.check_guards import refuse_saved_thresholds_off_the_scale, rule_threshold_note
 from dashboard.evaluation.checks import checks
-from dashboard.evaluation.fit import check_fit, check_metrics
 from dashboard.evaluation.questions import ask_if_ambiguous
 from dashboard.evaluation.result import score, with_findings, with_intervals
-from dashboard.intake import Predictions, load, outputs_of
+from dashboard.evaluation.validation import check_metrics, check_settings
+from dashboard.intake import Predictions, load, output_columns
 from dashboard.intake.reading import File, read_files
 from dashboard.intake.table import DataTable
 from dashboard.messages import Flag, Message
 from dashboard.phrases import quoted
 from dashboard.progress import Progress, silent
 from dashboard.settings import FLAGS, Roles, Settings, SourceOption
-from dashboard.settings.names import display_name, with_aliases_resolved, with_original_names
+from dashboard.settings.names import display_name, with_moved_columns, with_original_names
 from dashboard.tasks.registry import TASKS, evaluate
-from metrics.floors import FLOORS
+from metrics.guarantees import GUARANTEED_RULES
 
 TASK_FLAGS = {f"--{option.key}": option for task in TASKS.values() for option in task.flags}
 _FOR_A_THRESHOLD = ("--threshold", "--tune-on", "--tune-file", "--confidence")
@@ -30,7 +30,7 @@ _FOR_A_BAND = ("--review-from", "--review-capacity", "--review-cost")
 
 def _in_each_lone_column(chosen: Sequence[str] | None, roles: Roles, table: DataTable) -> tuple[str, ...]:
     """Add the columns that are named after their file and have no role, since each is column 1 there."""
-    taken = (*(roles.truth or ()), *outputs_of(roles))
+    taken = (*(roles.truth or ()), *output_columns(roles))
     return (*(chosen or ()), *(name for name in table.aliases.values() if name not in taken))
 
 
@@ -54,8 +54,8 @@ class Job:
             settings = settings.set(option, given[flag]) if flag in given else settings
         return cls(given, with_original_names(settings))
 
-    def tuned_by(self, file: File) -> Self:
-        settings = self.settings.with_own(file.name, "use", "tuning")
+    def with_validation_file(self, file: File) -> Self:
+        settings = self.settings.with_source_option(file.name, "use", "tuning")
         return replace(
             self, settings=settings if "--tune-on" in self.given else replace(settings, tune_on=None)
         )
@@ -70,7 +70,7 @@ class Job:
                 )
         # A header that is given as a flag means that column in each file.
         named = "--score" in self.given or "--predicted" in self.given
-        roles = with_aliases_resolved(self.settings, table.aliases).roles
+        roles = with_moved_columns(self.settings, table.aliases).roles
         if "--score" in self.given and self.settings.roles.scores == ("1",):
             roles = replace(roles, scores=_in_each_lone_column(roles.scores, roles, table))
         if "--predicted" in self.given and self.settings.roles.predicted == ("1",):
@@ -78,9 +78,9 @@ class Job:
         return load(table, roles, in_each_source=named)
 
     def evaluate(self, predictions: Predictions, progress: Progress = silent) -> Evaluation:
-        settings = with_aliases_resolved(self.settings, predictions.table.aliases)
+        settings = with_moved_columns(self.settings, predictions.table.aliases)
         one_class = self.given.get("--class")
-        check_fit(settings if one_class is None else replace(settings, metrics=None), predictions)
+        check_settings(settings if one_class is None else replace(settings, metrics=None), predictions)
         evaluation = evaluate(predictions, settings)
         ask_if_ambiguous(evaluation)
         if one_class is not None:
@@ -103,7 +103,7 @@ class Job:
             refuse_saved_thresholds_off_the_scale(evaluation)
         if not (results := checks(evaluation, progress)):
             return result
-        return with_findings(result, at_a_rule(evaluation)) | {"checks": results}
+        return with_findings(result, rule_threshold_note(evaluation)) | {"checks": results}
 
     @property
     def _asked(self) -> Sequence[str]:
@@ -121,12 +121,12 @@ class Job:
             if not (task.thresholds or (by_label and flag in _FOR_A_THRESHOLD)):
                 cause = Message("{flag} does not apply to {task} scores.", flag=Flag(flag), task=task.name)
                 raise InputError(cause, "Remove the option, or select one class.", "--class")
-        kinds = {rule.kind for rule in settings.bare_rules}
+        kinds = {rule.kind for rule in settings.threshold_rules}
         has_costs = "cost" in kinds or settings.costs or settings.class_costs
         has_checks = settings.require or settings.require_each or settings.baseline
         unused = {
             "--confidence": (
-                kinds.isdisjoint(FLOORS),
+                kinds.isdisjoint(GUARANTEED_RULES),
                 "{flag} needs a minimum precision or recall, such as {needed}.",
                 Flag("--threshold", "precision:0.9"),
             ),

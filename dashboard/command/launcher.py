@@ -7,12 +7,12 @@ from pathlib import Path
 
 from streamlit.web import cli
 
-from dashboard.command.ports import THIS_MACHINE, usable_port
+from dashboard.command.ports import LOOPBACK_HOSTS, usable_port
 from dashboard.intake.source import DataSource
 from dashboard.settings import Settings
 from dashboard.ui.privacy import keep_private
 from dashboard.ui.start import START
-from dashboard.ui.store import KEEP_MINUTES, MEMORY_MB, limit
+from dashboard.ui.store import KEEP_MINUTES, MEMORY_MB, configured_limit
 
 APP = Path(__file__).parents[1] / "app.py"
 EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -25,8 +25,8 @@ def streamlit_options(host: str | None, port: int | None, *, browser: bool) -> l
         options.append(f"--server.port={port}")
     if host is not None:
         options.append(f"--server.address={host}")
-    if host and host not in THIS_MACHINE and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
-        names = ["*"] if host in EVERY_ADDRESS else [host, socket.gethostname(), *THIS_MACHINE]
+    if host and host not in LOOPBACK_HOSTS and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
+        names = ["*"] if host in EVERY_ADDRESS else [host, socket.gethostname(), *LOOPBACK_HOSTS]
         options += [f"--server.allowedHosts={name}" for name in names]
     return options
 
@@ -36,9 +36,9 @@ def launch(
 ) -> None:
     START.source, START.settings = source, settings
     for variable in (KEEP_MINUTES, MEMORY_MB):
-        limit(variable)
-    usable_port(host or THIS_MACHINE[0], port)
-    if host and host not in THIS_MACHINE:
+        configured_limit(variable)
+    usable_port(host or LOOPBACK_HOSTS[0], port)
+    if host and host not in LOOPBACK_HOSTS:
         print(f"Breakeven has no login: anyone who can reach {host} can use it.", file=sys.stderr)
     keep_private()
     cli.main(["run", str(APP), *streamlit_options(host, port, browser=browser)], prog_name="streamlit")

@@ -4,7 +4,7 @@ import socket
 
 from dashboard.errors import InputError
 
-THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 
 
 def usable_port(host: str, port: int | None) -> int:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dashboard.display import formatting
-from dashboard.display.paper import PaperCell, PaperTable, markdown_text, to_markdown
+from dashboard.display.paper import PaperCell, PaperTable, escape_markdown, to_markdown
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.group_rates import RATES
-from dashboard.evaluation.group_scores import spread
-from dashboard.evaluation.result import what_was_chosen
-from dashboard.evaluation.thresholds import threshold_shown
+from dashboard.evaluation.group_scores import compute_mean_and_sd
+from dashboard.evaluation.result import role_choices
+from dashboard.evaluation.thresholds import displayed_threshold
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.missing import format_coverage
 from dashboard.messages import Flag
@@ -142,7 +142,7 @@ def _rate_rows(groups: Mapping[str, Any]) -> Cells:
                 formatting.percent(rate[part], 1) for part in ("value", "low", "high", "others")
             )
             difference = (
-                "" if math.isnan(rate["gap"]) else formatting.against_the_others(rate["gap"], rate["ratio"])
+                "" if math.isnan(rate["gap"]) else formatting.difference_and_ratio(rate["gap"], rate["ratio"])
             )
             rows.append(
                 [
@@ -191,7 +191,7 @@ def _runs(result: Mapping[str, Any]) -> Iterator[Cells]:
         values = [run["metrics"][key] for run in runs if run["metrics"].get(key) is not None]
         text = (
             _mean_and_sd(key, *mean_and_sd)
-            if (mean_and_sd := spread(values))
+            if (mean_and_sd := compute_mean_and_sd(values))
             else _shown(key, next(iter(values), None))
         )
         return text if len(values) in (0, len(runs)) else f"{text} ({len(values)} of {len(runs)} runs)"
@@ -317,7 +317,7 @@ def _check_lines(result: Mapping[str, Any]) -> list[str]:
 
 def _headline_keys(evaluation: Evaluation) -> list[str]:
     """Return the metrics that the user selected, or else the task's default ones and a few more."""
-    keys = [key for model in evaluation.for_each_model() for key in model.chosen]
+    keys = [key for model in evaluation.for_each_model() for key in model.selected_metrics]
     extra = evaluation.task.also_printed if evaluation.settings.metrics is None else ()
     return [*dict.fromkeys([*keys, *extra])]
 
@@ -345,11 +345,13 @@ def _with_metrics(result: Mapping[str, Any], keys: Sequence[str]) -> dict[str, A
 
 def _shortened(result: Mapping[str, Any], evaluation: Evaluation) -> dict[str, Any]:
     """Keep the selected metrics, the warnings and the defaults, and round the thresholds."""
-    short = _with_metrics(result, [key for model in evaluation.for_each_model() for key in model.chosen])
+    short = _with_metrics(
+        result, [key for model in evaluation.for_each_model() for key in model.selected_metrics]
+    )
     for model in evaluation.for_each_model():
         scored = short["models"][model.model.name]
         if model.has_threshold:
-            scored["threshold"] = float(threshold_shown(model))
+            scored["threshold"] = float(displayed_threshold(model))
         for groups in scored.get("groups", {}).values():
             for group in groups.values():
                 group.pop("rates", None)
@@ -366,7 +368,7 @@ def _metric_count(result: Mapping[str, Any]) -> int:
 def printout(result: Mapping[str, Any], evaluation: Evaluation, *, all_metrics: bool) -> str:
     """Return the text of `breakeven score`. `all_metrics` also adds the details of each verdict."""
     shown = result if all_metrics else _with_metrics(result, _headline_keys(evaluation))
-    roles = (f"  {role}: {choice}. {why}" for role, choice, why in what_was_chosen(evaluation.predictions))
+    roles = (f"  {role}: {choice}. {why}" for role, choice, why in role_choices(evaluation.predictions))
     hidden = _metric_count(result) - _metric_count(shown)
     parts = [
         [_title(shown, evaluation.predictions), *roles, *(f"  {line}" for line in _defaults(shown))],
@@ -405,10 +407,10 @@ def markdown(result: Mapping[str, Any], evaluation: Evaluation) -> str:
     remarks = (*_defaults(result), *_verdict_lines(result, with_details=False), *_remarks(result))
     parts = [
         [f"### {_check_summary(checks) if checks else 'Metrics'}"],
-        [markdown_text(f"{_title(result, evaluation.predictions)}{_positive(result)}.")],
+        [escape_markdown(f"{_title(result, evaluation.predictions)}{_positive(result)}.")],
         table([["Result", "Model", "Check", "Details"], *_check_rows(checks)], words=4) if checks else [],
         *map(table, _tables(result)),
-        [f"- {markdown_text(remark)}" for remark in remarks],
+        [f"- {escape_markdown(remark)}" for remark in remarks],
     ]
     return _paragraphs(parts)
 

@@ -47,7 +47,7 @@ class Sentence:
 
     text: Text
     tone: Tone = "plain"
-    more: Link | None = None
+    link: Link | None = None
     """This link is appended to static text, in outputs where links work."""
 
 
@@ -143,11 +143,11 @@ class Table:
     rows: Sequence[Sequence[Text | Cell | Button | Link]]
     title: str = ""
     caption: Text = ""
-    words: Sequence[int] = (0,)
+    text_columns: Sequence[int] = (0,)
     """The columns at these positions hold text, so they are left-aligned."""
-    unseen: bool = False
+    screen_reader_only: bool = False
     """If True, only screen readers get the table, as the alternative to a chart."""
-    whole: bool = False
+    full_height: bool = False
     """If True, a long table is shown at its full height instead of scrolling."""
 
 
@@ -162,7 +162,7 @@ class Preview:
 
 
 @dataclass(frozen=True)
-class Grip:
+class DragTarget:
     """A drag target: a click or a drag on the chart moves the slider to the stop whose (x, y) is nearest."""
 
     x: Slot | None = None
@@ -179,7 +179,7 @@ class Chart:
     layout: Mapping[str, Any]
     height: int | None = 320
     """If None, the height is proportional to the width."""
-    grip: Grip | None = None
+    drag_target: DragTarget | None = None
     on_click: Apply | None = None
     """This action receives the (x, y) of a click, in axis units."""
     click_hint: str = ""
@@ -187,7 +187,7 @@ class Chart:
     switch: Switch | None = None
     aspect: float = 1.0
     """This is the ratio of width to height when `height` is None."""
-    numbers: Mapping[str, Any] | None = None
+    export_columns: Mapping[str, Any] | None = None
     """These columns are exported as CSV instead of the traces, if those are shapes or are rescaled."""
 
 
@@ -197,7 +197,7 @@ class Track:
 
     above: Chart | None = None
     switch: Switch | None = None
-    ends: tuple[str, str] | None = None
+    end_labels: tuple[str, str] | None = None
     """These label the two ends. A labelled track stays at the bottom of the screen on scrolling."""
     filled: Side = "right"
     """This side of the handle is coloured. A threshold flags the scores to its right."""
@@ -207,18 +207,18 @@ class Track:
 class Grid:
     """Equal columns, at least `least` pixels wide, that wrap on a narrow screen. A list is one column."""
 
-    blocks: Sequence[Drawn | Sequence[Drawn]]
-    least: int = 280
+    blocks: Sequence[HtmlBlock | Sequence[HtmlBlock]]
+    min_width: int = 280
 
 
 @dataclass(frozen=True)
 class Inline:
     """Small blocks in one line, which wraps."""
 
-    blocks: Sequence[Drawn]
+    blocks: Sequence[HtmlBlock]
 
 
-Drawn = (
+HtmlBlock = (
     Heading
     | Sentence
     | Conclusion
@@ -256,12 +256,12 @@ class Panel:
     stops: Stops
     value: float
     """The value need not be one of the stops, because its frame is computed separately."""
-    blocks: Sequence[Drawn | Later]
-    """A `Later` block here may return only text and tables. It is dimmed while it is out of date."""
+    blocks: Sequence[HtmlBlock | Deferred]
+    """A `Deferred` block here may return only text and tables. It is dimmed while it is out of date."""
     label: str = "Threshold"
     on_release: Apply | None = None
     """If None, slider moves are not sent to Python, and a typed value snaps to the nearest stop."""
-    typed: bool = True
+    has_value_box: bool = True
     """If True, there is a box for typing the value."""
     lower: LowerHandle | None = None
 
@@ -281,7 +281,7 @@ class Select:
     caption: str = ""
 
 
-def choice(
+def switch_or_select(
     label: str, choices: Mapping[Any, str], value: Any, apply: Apply, letters: int = 110
 ) -> Switch | Select:
     """Return a `Switch` if the labels fit in `letters` characters, and otherwise a `Select`."""
@@ -296,7 +296,7 @@ class MultiSelect:
     value: Sequence[Any]
     apply: Apply
     hint: str = ""
-    most: int | None = None
+    max_selections: int | None = None
     placeholder: str = "None"
     select_all: bool = False
     """If True, the list offers to select every choice that matches the typed text."""
@@ -340,7 +340,7 @@ class Rows:
 class Download:
     label: str
     file_name: str
-    make: Callable[[], bytes]
+    build: Callable[[], bytes]
     """This builds the file, and is called only when the button is clicked."""
     primary: bool = False
 
@@ -352,7 +352,7 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Needs:
+class SampleOffer:
     """A note on what the page needs that this data lacks, with a button that opens a suitable sample."""
 
     text: str
@@ -360,7 +360,7 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Remove:
+class RemoveSource:
     """A button that removes one source from the open data or, if `waiting`, from data that failed to open."""
 
     source: str
@@ -368,7 +368,7 @@ class Remove:
 
 
 @dataclass(frozen=True)
-class TuningFile:
+class ValidationUpload:
     """An uploader for a validation set, which is used to tune the threshold."""
 
     label: str
@@ -378,14 +378,14 @@ class TuningFile:
 class DataUpload:
     """A lesson's note on which data it shows, beside an uploader. `ui.lesson_page` renders it."""
 
-    note: Sentence | Needs
+    note: Sentence | SampleOffer
 
 
 # These blocks contain other blocks.
 
 
 @dataclass(frozen=True)
-class Bar:
+class Toolbar:
     """Controls side by side."""
 
     blocks: Sequence[Block]
@@ -401,7 +401,7 @@ class Fold:
 
 
 @dataclass(frozen=True)
-class Later:
+class Deferred:
     """Slow content that is built after the rest of the page is shown, with a progress bar if needed."""
 
     build: Callable[[Progress], Sequence[Block]]
@@ -410,7 +410,7 @@ class Later:
 
 
 @dataclass(frozen=True)
-class Settled:
+class UpdatedOnRelease:
     """Blocks that depend on the slider but need Python to update, so they are dimmed during a drag."""
 
     blocks: Sequence[Block]
@@ -418,18 +418,18 @@ class Settled:
 
 Control = Select | MultiSelect | Number | TextBox | Toggle
 Block = (
-    Drawn
+    HtmlBlock
     | Panel
     | Control
     | Rows
     | Download
     | Code
-    | Needs
-    | Remove
-    | TuningFile
+    | SampleOffer
+    | RemoveSource
+    | ValidationUpload
     | DataUpload
-    | Bar
+    | Toolbar
     | Fold
-    | Later
-    | Settled
+    | Deferred
+    | UpdatedOnRelease
 )

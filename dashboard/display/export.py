@@ -11,7 +11,7 @@ import numpy as np
 if TYPE_CHECKING:
     import pandas as pd
 
-ENDS = ("95% CI lower", "95% CI upper")
+CI_HEADERS = ("95% CI lower", "95% CI upper")
 # Spreadsheets ignore leading whitespace, and East Asian editions also accept the full-width signs.
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 NEGATIVE_NUMBER = re.compile(r"-(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -53,6 +53,6 @@ def _escape_formula(value: Any) -> Any:
     return f"'{text}" if FORMULA.match(text) and not NEGATIVE_NUMBER.fullmatch(text) else text
 
 
-def by_header(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, list[Any]]:
+def rows_to_columns(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, list[Any]]:
     """Transpose rows into a dictionary of columns, the form that `Chart.numbers` takes."""
     return {name: [row[position] for row in rows] for position, name in enumerate(header)}

@@ -46,12 +46,12 @@ _CODES_BY_LINK = (
     (_glossary_link("leak"), "too-good"),
     (_glossary_link("noise"), "noise noise-left-out all-noise too-much-noise"),
 )
-EXPLAINED = {code: link for link, codes in _CODES_BY_LINK for code in codes.split()}
+LINK_BY_CODE = {code: link for link, codes in _CODES_BY_LINK for code in codes.split()}
 """The link for each finding code. Most codes without one only report how a file was read."""
 
 
 def finding_block(finding: Finding) -> Sentence:
-    return Sentence(for_page(finding.text), finding.level, EXPLAINED.get(finding.code))
+    return Sentence(for_page(finding.text), finding.level, LINK_BY_CODE.get(finding.code))
 
 
 def finding_blocks(findings: Iterable[Finding]) -> list[Sentence]:

@@ -20,7 +20,7 @@ def count(value: float) -> str:
     return f"{value:,.2f}".rstrip("0").removesuffix(".") if abs(value) >= 1 else f"{value:.3g}"
 
 
-def brief(value: float) -> str:
+def compact_count(value: float) -> str:
     """Abbreviate a count to fit a small cell, such as 950, 1.2k or 34M."""
     for unit, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if value >= unit * 0.9995:
@@ -47,7 +47,7 @@ def percent(share: float, decimals: int = 0) -> str:
     return UNDEFINED if math.isnan(share) else _without_rounding_to_bounds(100 * share, decimals, 100) + "%"
 
 
-def percents_apart(a: float, b: float, decimals: int = 0) -> tuple[str, str]:
+def distinct_percents(a: float, b: float, decimals: int = 0) -> tuple[str, str]:
     """Format two fractions as percentages, with at least two digits and enough to distinguish them."""
 
     def with_extra_decimals(fraction: float, extra: int) -> str:
@@ -58,19 +58,19 @@ def percents_apart(a: float, b: float, decimals: int = 0) -> tuple[str, str]:
     return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
 
 
-def rounded(value: float) -> str:
+def two_digits(value: float) -> str:
     """Format a value to two significant digits, such as 0.031, 2.5 or 7,700."""
     return f"{float(f'{value:.2g}'):,.12f}".rstrip("0").removesuffix(".")
 
 
-def rounded_span(values: Collection[float]) -> str:
+def two_digit_range(values: Collection[float]) -> str:
     """Format the range of the values as "min to max", or as one number if both round to it."""
-    return " to ".join(dict.fromkeys(rounded(end(values, default=0.0)) for end in (min, max)))
+    return " to ".join(dict.fromkeys(two_digits(end(values, default=0.0)) for end in (min, max)))
 
 
-def points(difference: float) -> str:
+def percentage_points(difference: float) -> str:
     """Format a difference between two fractions in percentage points."""
-    size = rounded(100 * difference)
+    size = two_digits(100 * difference)
     return "1 percentage point" if size == "1" else f"{size} percentage points"
 
 
@@ -78,9 +78,9 @@ def _sign(value: float) -> str:
     return "+" if value > 0 else "−" if value < 0 else ""
 
 
-def against_the_others(difference: float, ratio: float) -> str:
+def difference_and_ratio(difference: float, ratio: float) -> str:
     """Format the difference and the ratio of two rates for a table cell, such as "+8.8 pp, ×2.2"."""
-    text = f"{_sign(difference)}{rounded(100 * abs(difference))} pp"
+    text = f"{_sign(difference)}{two_digits(100 * abs(difference))} pp"
     return text if math.isnan(ratio) else f"{text}, ×{ratio:,.2f}"
 
 
@@ -130,7 +130,7 @@ def metric_value(metric: Metric, value: float) -> str:
     return {"count": count, "target": quantity}.get(metric.unit, number)(value)
 
 
-def which_is_better(metric: Metric) -> str:
+def direction_hint(metric: Metric) -> str:
     return "closer to 0 is better" if metric.direction == "zero" else f"{metric.direction} is better"
 
 
@@ -142,12 +142,12 @@ def signed(metric: Metric, value: float) -> str:
     return _sign(value) + size
 
 
-def apart(metric: Metric, a: float, b: float) -> tuple[str, str]:
+def distinct_metric_values(metric: Metric, a: float, b: float) -> tuple[str, str]:
     """Format two values of a metric with enough digits to distinguish them."""
-    return told_apart(partial(metric_value, metric), a, b)
+    return distinct_values(partial(metric_value, metric), a, b)
 
 
-def told_apart(formatter: Callable[[float], str], a: float, b: float) -> tuple[str, str]:
+def distinct_values(formatter: Callable[[float], str], a: float, b: float) -> tuple[str, str]:
     """Format two values with `formatter`, adding digits if that makes them look equal."""
     texts = formatter(a), formatter(b)
     for digits in range(4, 8):

@@ -61,7 +61,7 @@ def escape_latex(text: str) -> str:
     )
 
 
-def markdown_text(text: str) -> str:
+def escape_markdown(text: str) -> str:
     return MARKDOWN.sub(r"\\\1", _single_line(text))
 
 
@@ -94,7 +94,7 @@ def to_latex(table: PaperTable, label: str) -> str:
 def to_markdown(table: PaperTable) -> str:
     def line(cells: Sequence[PaperCell]) -> str:
         texts = (
-            f"**{markdown_text(cell.text)}**" if cell.bold else markdown_text(cell.text) for cell in cells
+            f"**{escape_markdown(cell.text)}**" if cell.bold else escape_markdown(cell.text) for cell in cells
         )
         return f"| {' | '.join(texts)} |"
 
@@ -104,6 +104,6 @@ def to_markdown(table: PaperTable) -> str:
         rule,
         *map(line, table.rows),
         "",
-        markdown_text(table.caption),
+        escape_markdown(table.caption),
     ]
     return "\n".join(lines).rstrip() + "\n"

@@ -38,7 +38,7 @@ def faded(colour: str, opacity: float) -> str:
     return f"{colour}/{opacity:.2f}"
 
 
-def literal(text: str, most: int | None = None) -> str:
+def escape_for_plotly(text: str, most: int | None = None) -> str:
     """Escape text from a file for plotly, which would otherwise interpret tags and templates in it."""
     clipped = phrases.clipped(text, most) if most else text
     return html.escape(clipped, quote=False).replace("%{", "&#37;{")
@@ -128,7 +128,7 @@ def line(
     return trace(x, y, "lines", line={"color": colour, "width": width, "dash": style}, **properties)
 
 
-def guide(x: Any, y: Any, colour: str = MUTED, **properties: Any) -> Figure:
+def reference_line(x: Any, y: Any, colour: str = MUTED, **properties: Any) -> Figure:
     """Return a thin dotted reference line."""
     return line(x, y, colour, width=1, style="dot", **properties)
 
@@ -138,7 +138,7 @@ def box(left: Any, right: Any, bottom: Any, top: Any, colour: Any, **properties:
     return trace(x, y, "none", fill="toself", fillcolor=colour, **properties)
 
 
-def words(
+def text_labels(
     x: Any, y: Any, text: Any, *, size: int = 12, colour: Any = MUTED, at: Any = "middle center"
 ) -> Figure:
     """Return a trace of text labels. `x`, `y` and `text` are lists."""
@@ -168,7 +168,7 @@ def bep_marker(x: float, y: float, label: str = "", colour: str = BEP, at: str |
     )
 
 
-def thinned(x: np.ndarray, y: np.ndarray, detail: int = 300) -> tuple[np.ndarray, np.ndarray]:
+def downsampled(x: np.ndarray, y: np.ndarray, detail: int = 300) -> tuple[np.ndarray, np.ndarray]:
     """Downsample a curve in the unit square, staying within 1/`detail` of the original."""
     if len(x) <= detail:
         return x, y

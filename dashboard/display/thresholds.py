@@ -13,7 +13,7 @@ from metrics.grouped import is_exact_at
 from metrics.ranking import Ranking
 from metrics.rules import above_every_score
 
-MOST_STOPS = 2000
+MAX_STOPS = 2000
 MAX_UNROUNDED_DIGITS = 6
 """A threshold with at most this many digits is printed in full."""
 
@@ -22,7 +22,7 @@ def _floored(value: float, digits: int) -> float:
     return float(Context(digits, ROUND_FLOOR).plus(Decimal(repr(float(value)))))
 
 
-def roundest(above: float, at_most: float, least_digits: int = 1) -> float:
+def shortest_between(above: float, at_most: float, least_digits: int = 1) -> float:
     """Round `at_most` down to the fewest digits that keep it greater than `above`."""
     return next((short for n in range(least_digits, 17) if (short := _floored(at_most, n)) > above), at_most)
 
@@ -34,12 +34,12 @@ def threshold_text(ranking: Ranking, threshold: float, tuning: Ranking | None = 
         (scores, bisect.bisect_right(scores, -threshold, key=operator.neg)) for scores in score_sets
     ]
     is_a_score = any(count and scores[count - 1] == threshold for scores, count in flagged_counts)
-    if is_a_score and ranking.reach is None and _floored(threshold, MAX_UNROUNDED_DIGITS) != threshold:
+    if is_a_score and ranking.upper_bounds is None and _floored(threshold, MAX_UNROUNDED_DIGITS) != threshold:
         next_lower_score = max(
             (float(scores[count]) for scores, count in flagged_counts if count < len(scores)),
             default=-math.inf,
         )
-        threshold = roundest(next_lower_score, threshold, least_digits=4)
+        threshold = shortest_between(next_lower_score, threshold, least_digits=4)
     return formatting.exact(threshold)
 
 
@@ -50,7 +50,7 @@ def finite_scores(ranking: Ranking) -> np.ndarray:
     return scores if len(scores) else np.zeros(1)
 
 
-def track_ends(ranking: Ranking) -> tuple[float, float]:
+def slider_range(ranking: Ranking) -> tuple[float, float]:
     """Return a threshold that flags every finite score and one that flags none.
 
     For probabilities these are usually 0 and 1.
@@ -89,9 +89,9 @@ def _quantiles(ranking: Ranking, points: int) -> np.ndarray:
     return scores[np.isfinite(scores)]
 
 
-def stop_values(ranking: Ranking, most: int = MOST_STOPS, special: Iterable[float] = ()) -> Sequence[float]:
+def stop_values(ranking: Ranking, most: int = MAX_STOPS, special: Iterable[float] = ()) -> Sequence[float]:
     """Return the slider's stops: every distinct score up to `most`, or else round values and quantiles."""
-    scores, ends = finite_scores(ranking), track_ends(ranking)
+    scores, ends = finite_scores(ranking), slider_range(ranking)
     stops = {*ends, *special}
     if len(scores) <= most:
         return sorted(stops.union(scores.tolist()))
@@ -101,7 +101,7 @@ def stop_values(ranking: Ranking, most: int = MOST_STOPS, special: Iterable[floa
 
 def round_stops(ranking: Ranking, most: int = 400) -> Sequence[float]:
     """Return stops that reveal no row's score: round values, and quantiles truncated to two digits."""
-    low, high = track_ends(ranking)
+    low, high = slider_range(ranking)
     coarse = {_floored(score, 2) for score in _quantiles(ranking, most // 2).tolist()}
     even = round_values(low, high, most // 2)
     step = even[1] - even[0] if len(even) > 1 else 0.0

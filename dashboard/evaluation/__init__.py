@@ -1,11 +1,19 @@
 """`Evaluation` and the `Task` record; intervals, groups, comparisons and findings for any task."""
 
 from dashboard.evaluation.cache import cached, cached_latest, cached_up_to
-from dashboard.evaluation.core import Evaluation, Forecast, OneVsRest, OperatingPoint, Script, Summary, Task
+from dashboard.evaluation.core import (
+    CalibrationData,
+    Evaluation,
+    OneVsRest,
+    OperatingPoint,
+    Script,
+    Summary,
+    Task,
+)
 
 __all__ = [
+    "CalibrationData",
     "Evaluation",
-    "Forecast",
     "OneVsRest",
     "OperatingPoint",
     "Script",

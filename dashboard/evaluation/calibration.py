@@ -9,14 +9,14 @@ import numpy as np
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation, Forecast
+from dashboard.evaluation.core import CalibrationData, Evaluation
 from dashboard.evaluation.intervals import sampling_of
 from dashboard.evaluation.scarcity import scarcity
 from dashboard.evaluation.verdicts import (
     FAULT,
-    FEWEST_UNITS_TO_JUDGE,
-    FINE,
-    UNKNOWN,
+    INCONCLUSIVE,
+    MIN_CLUSTERS_FOR_VERDICT,
+    NO_FAULT,
     Verdict,
     outcome_of,
     p_equals,
@@ -27,18 +27,18 @@ from dashboard.evaluation.verdicts import (
 from dashboard.settings import Option
 from metrics.calibration import (
     Calibration,
-    even_edges,
+    adaptive_edges,
     expected_calibration_error,
-    fitting_edges,
     quantile_edges,
-    top_choice,
+    top_label,
+    uniform_edges,
 )
 from metrics.recalibration import recalibration
 from metrics.uncertainty import ALPHA
-from metrics.uncertainty.delong import fewest_units
+from metrics.uncertainty.delong import min_class_units
 from metrics.uncertainty.interval import Z
-from metrics.uncertainty.miscalibration import miscalibration_p
-from metrics.uncertainty.reliability import Bin, Reliability, reliability
+from metrics.uncertainty.miscalibration import calibration_p_value
+from metrics.uncertainty.reliability import Reliability, ReliabilityBin, reliability
 
 BINNING = Option("calibration_bins", "fitted", ("fitted", "width", "rows"))
 """Adaptive bins, bins of equal width, or quantile bins."""
@@ -91,23 +91,23 @@ class ErrorPattern(Enum):
 
 
 def _uses_top_class(evaluation: Evaluation) -> bool:
-    return evaluation.model.grouped is None and evaluation.scores.ndim == 2
+    return evaluation.model.bins is None and evaluation.scores.ndim == 2
 
 
 def _outcomes_and_scores(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
     """Return outcomes and probabilities for the positive class, or for each row's top class if multiclass."""
     truth, scores = evaluation.predictions.truth, evaluation.scores
-    if (grouped := evaluation.model.grouped) is not None:
+    if (grouped := evaluation.model.bins) is not None:
         return truth, np.ascontiguousarray(grouped["mean"])
-    return top_choice(truth, scores) if _uses_top_class(evaluation) else (truth, scores)
+    return top_label(truth, scores) if _uses_top_class(evaluation) else (truth, scores)
 
 
 @cached
 def _bin_edges(evaluation: Evaluation, binning: str) -> np.ndarray:
     predictions, (_, scores) = evaluation.predictions, _outcomes_and_scores(evaluation)
     if binning == "fitted":
-        return fitting_edges(scores, predictions.count)
-    return even_edges() if binning == "width" else quantile_edges(scores, predictions.sample_weight)
+        return adaptive_edges(scores, predictions.count)
+    return uniform_edges() if binning == "width" else quantile_edges(scores, predictions.sample_weight)
 
 
 @cached
@@ -117,7 +117,7 @@ def reliability_diagram(evaluation: Evaluation, binning: str, n_labels: int) -> 
     return reliability(*_outcomes_and_scores(evaluation), _bin_edges(evaluation, binning), sampling, n_labels)
 
 
-def p_of(forecast: Forecast) -> float:
+def corrected_p_value(forecast: CalibrationData) -> float:
     """Test for miscalibration, with a Bonferroni correction for the number of labels searched."""
     return min(_uncorrected_p_value(forecast.evaluation) * forecast.searched, 1.0)
 
@@ -125,7 +125,7 @@ def p_of(forecast: Forecast) -> float:
 @cached
 def _uncorrected_p_value(evaluation: Evaluation) -> float:
     sampling = sampling_of(evaluation.predictions)
-    return miscalibration_p(*_outcomes_and_scores(evaluation), _bin_edges(evaluation, "fitted"), sampling)
+    return calibration_p_value(*_outcomes_and_scores(evaluation), _bin_edges(evaluation, "fitted"), sampling)
 
 
 @cached
@@ -134,40 +134,43 @@ def _has_too_few_clusters(evaluation: Evaluation) -> bool:
     if evaluation.predictions.unit is None:
         return False
     outcomes, _ = _outcomes_and_scores(evaluation)
-    return fewest_units(sampling_of(evaluation.predictions).tally([outcomes > 0.5])) < FEWEST_UNITS_TO_JUDGE
+    return (
+        min_class_units(sampling_of(evaluation.predictions).tally([outcomes > 0.5]))
+        < MIN_CLUSTERS_FOR_VERDICT
+    )
 
 
 @cached
-def line_of(evaluation: Evaluation) -> tuple[float, float]:
+def slope_and_intercept(evaluation: Evaluation) -> tuple[float, float]:
     """Return the calibration slope and intercept."""
     return recalibration(*_outcomes_and_scores(evaluation), evaluation.predictions.sample_weight)
 
 
-def forecast_of(evaluation: Evaluation) -> Forecast | str:
+def probabilities_to_check(evaluation: Evaluation) -> CalibrationData | str:
     """Return the probabilities to check, or the reason why there are none ("" if the task has none)."""
     if evaluation.task.calibration is None:
         return ""
     if not evaluation.has_scores:
         return "the file has predicted labels but no probabilities"
     forecast = evaluation.task.calibration(evaluation)
-    return forecast.evaluation.summary(Calibration).obstacle or forecast
+    return forecast.evaluation.summary(Calibration).undefined_reason or forecast
 
 
-def _interval(bin_: Bin) -> tuple[float, float]:
+def _interval(bin_: ReliabilityBin) -> tuple[float, float]:
     return (bin_.interval.low, bin_.interval.high) if bin_.interval else (0.0, 1.0)
 
 
-def _distance_from_interval(bin_: Bin) -> float:
+def _distance_from_interval(bin_: ReliabilityBin) -> float:
     """Return how far the mean probability lies outside the CI of the observed frequency."""
     low, high = _interval(bin_)
     return max(low - bin_.score, bin_.score - high)
 
 
-def _most_influential(bins: Sequence[Bin]) -> Bin:
+def _most_influential(bins: Sequence[ReliabilityBin]) -> ReliabilityBin:
     return max(bins, key=lambda bin_: bin_.weight * _distance_from_interval(bin_))
 
 
-def _mean_error(bins: Sequence[Bin], *, independent: bool) -> tuple[float, float]:
+def _mean_error(bins: Sequence[ReliabilityBin], *, independent: bool) -> tuple[float, float]:
     """Return the mean calibration error with sampling noise removed, and the upper end of its 95% CI."""
     weights, errors = np.array([(bin_.weight, abs(bin_.share - bin_.score)) for bin_ in bins]).T
     standard_errors = np.array([high - low for low, high in map(_interval, bins)]) / (2 * Z)
@@ -183,7 +186,7 @@ def _default_tolerance(observed_rate: float, predicted_rate: float) -> float:
     return min(TOLERANCE_CAP, TOLERANCE_FRACTION * min(rate, 1 - rate))
 
 
-def verdict_of(forecast: Forecast) -> Verdict:
+def calibration_verdict(forecast: CalibrationData) -> Verdict:
     verdict = _verdict(forecast)
     if forecast.searched == 1:
         return with_class_label(verdict, forecast.evaluation.predictions.label)
@@ -191,15 +194,15 @@ def verdict_of(forecast: Forecast) -> Verdict:
     return verdict.labelled(f"Worst label, “{label}”", f"The least reliable label is “{label}”.")
 
 
-def _verdict(forecast: Forecast) -> Verdict:
+def _verdict(forecast: CalibrationData) -> Verdict:
     evaluation = forecast.evaluation
     if _has_too_few_clusters(evaluation):
         reason = (
-            f"The test needs each outcome to occur in at least {FEWEST_UNITS_TO_JUDGE} clusters "
+            f"The test needs each outcome to occur in at least {MIN_CLUSTERS_FOR_VERDICT} clusters "
             "of similar size."
         )
         return _inconclusive(evaluation, reason, "")
-    bins, p = reliability_diagram(evaluation, "fitted", forecast.searched).bins, p_of(forecast)
+    bins, p = reliability_diagram(evaluation, "fitted", forecast.searched).bins, corrected_p_value(forecast)
     tolerance = evaluation.settings.tolerances.calibration or _default_tolerance(
         sum(bin_.weight * bin_.share for bin_ in bins), sum(bin_.weight * bin_.score for bin_ in bins)
     )
@@ -207,12 +210,12 @@ def _verdict(forecast: Forecast) -> Verdict:
     error, upper_bound = _mean_error(bins, independent=evaluation.predictions.unit is None)
     outcome = outcome_of(error, upper_bound, p, tolerance)
     numbers = (
-        f"Mean calibration error is {formatting.points(error)} "
-        f"(95% CI up to {formatting.rounded(100 * min(upper_bound, 1))}, {p_equals(p)})."
+        f"Mean calibration error is {formatting.percentage_points(error)} "
+        f"(95% CI up to {formatting.two_digits(100 * min(upper_bound, 1))}, {p_equals(p)})."
     )
     details = _method(forecast, len(bins), tolerance, bin_tolerance)
 
-    def miscalibrated(pattern: ErrorPattern, example_bin: Bin) -> Verdict:
+    def miscalibrated(pattern: ErrorPattern, example_bin: ReliabilityBin) -> Verdict:
         example, lay_example = _example(evaluation, example_bin)
         headline = pattern.top_class_headline if _uses_top_class(evaluation) else pattern.headline
         lay_summary = sentences(pattern.lay_summary, lay_example)
@@ -223,16 +226,16 @@ def _verdict(forecast: Forecast) -> Verdict:
     worst_bin = max(bins, key=_distance_from_interval)
     if p < ALPHA and _distance_from_interval(worst_bin) > bin_tolerance:
         return miscalibrated(ErrorPattern.ONE_BIN, worst_bin)
-    if outcome == FINE:
+    if outcome == NO_FAULT:
         if p < ALPHA:
             numbers += " The error is statistically significant, but within the tolerance."
         lay_summary = "The model's probabilities are reliable: they closely match what actually happens."
-        return Verdict(FINE, "Well calibrated.", numbers, details, lay_summary)
+        return Verdict(NO_FAULT, "Well calibrated.", numbers, details, lay_summary)
     if not p < ALPHA:
         return _inconclusive(evaluation, numbers, details)
     limit, (example, lay_example) = scarcity(evaluation), _example(evaluation, _most_influential(bins))
     return Verdict(
-        UNKNOWN,
+        INCONCLUSIVE,
         "Slightly miscalibrated.",
         f"{numbers} With {limit.text}, it is unclear whether the error exceeds the tolerance.",
         sentences(example, details),
@@ -244,15 +247,17 @@ def _verdict(forecast: Forecast) -> Verdict:
 def _inconclusive(evaluation: Evaluation, numbers: str, details: str) -> Verdict:
     limit = scarcity(evaluation)
     lay_summary = f"With {limit.lay_text}, we cannot tell whether the model's probabilities are reliable."
-    return Verdict(UNKNOWN, f"Calibration is inconclusive with {limit.text}.", numbers, details, lay_summary)
+    return Verdict(
+        INCONCLUSIVE, f"Calibration is inconclusive with {limit.text}.", numbers, details, lay_summary
+    )
 
 
-def _method(forecast: Forecast, n_bins: int, tolerance: float, bin_tolerance: float) -> str:
+def _method(forecast: CalibrationData, n_bins: int, tolerance: float, bin_tolerance: float) -> str:
     parts = [
         "Mean calibration error is the weighted mean difference between predicted probability and observed "
         f"frequency over {formatting.counted(n_bins, 'bin')}. Unlike ECE, it excludes sampling noise.",
         "The p-value tests the hypothesis of perfect calibration.",
-        f"The tolerance is {tolerance_text(tolerance)} ({formatting.points(tolerance)}) for the mean error, "
+        f"The tolerance is {tolerance_text(tolerance)} ({formatting.percentage_points(tolerance)}) for the mean error, "
         f"and {tolerance_text(bin_tolerance)} for the error in any one bin.",
     ]
     if _uses_top_class(forecast.evaluation):
@@ -262,7 +267,7 @@ def _method(forecast: Forecast, n_bins: int, tolerance: float, bin_tolerance: fl
     return sentences(*parts)
 
 
-def _error_pattern(bins: Sequence[Bin]) -> tuple[ErrorPattern, Bin]:
+def _error_pattern(bins: Sequence[ReliabilityBin]) -> tuple[ErrorPattern, ReliabilityBin]:
     """Return the first pattern that explains most of the error, and the bin that shows it best."""
     excess = np.array([bin_.weight * (bin_.score - bin_.share) for bin_ in bins])
     mean_score = sum(bin_.weight * bin_.score for bin_ in bins)
@@ -280,9 +285,9 @@ def _error_pattern(bins: Sequence[Bin]) -> tuple[ErrorPattern, Bin]:
     return ErrorPattern.MIXED, _most_influential(bins)
 
 
-def _example(evaluation: Evaluation, bin_: Bin) -> tuple[str, str]:
+def _example(evaluation: Evaluation, bin_: ReliabilityBin) -> tuple[str, str]:
     """Describe one bin in a sentence for analysts, and in one for lay readers."""
-    predicted, observed = formatting.percents_apart(bin_.score, bin_.share)
+    predicted, observed = formatting.distinct_percents(bin_.score, bin_.share)
     if _uses_top_class(evaluation):
         return (
             f"At a confidence of {predicted}, accuracy is {observed}.",
@@ -294,7 +299,7 @@ def _example(evaluation: Evaluation, bin_: Bin) -> tuple[str, str]:
     )
 
 
-def class_errors(evaluation: Evaluation) -> dict[str, float]:
+def ece_by_class(evaluation: Evaluation) -> dict[str, float]:
     """Return the one-vs-rest ECE of each class or label, worst first relative to its tolerance."""
     return _ranked_class_errors(evaluation, evaluation.settings.tolerances.calibration)
 
@@ -316,10 +321,12 @@ def _severity(bins: Calibration, tolerance: float | None) -> tuple[float, float]
 
     A lower bound under half the tolerance counts as 0, so that the upper bound decides.
     """
-    if bins.obstacle:
+    if bins.undefined_reason:
         return -1, -1
-    total, errors = bins.mass.sum(), np.abs(bins.observed - bins.expected)
-    standard_errors = np.sqrt(bins.expected * (1 - bins.expected / np.maximum(bins.mass, 1e-300)).clip(0))
+    total, errors = bins.bin_weights.sum(), np.abs(bins.observed - bins.expected)
+    standard_errors = np.sqrt(
+        bins.expected * (1 - bins.expected / np.maximum(bins.bin_weights, 1e-300)).clip(0)
+    )
     scale = total * (
         tolerance or _default_tolerance(bins.observed.sum() / total, bins.expected.sum() / total)
     )

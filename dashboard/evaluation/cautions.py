@@ -7,7 +7,7 @@ import numpy as np
 from dashboard.display import formatting
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.rules import chosen_thresholds
+from dashboard.evaluation.rules import threshold_settings
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.messages import Message, Names
@@ -15,8 +15,8 @@ from metrics.catalogue import CATALOGUE
 from metrics.uncertainty.chance import auc_z_score
 from metrics.uncertainty.interval import Z
 
-FEW_ROWS = 30
-FEW_OF_A_CLASS = 50
+SMALL_SAMPLE_SIZE = 30
+SMALL_CLASS_SIZE = 50
 FEW_DISTINCT_VALUES = 10
 NEAR_PERFECT = 0.999
 
@@ -31,7 +31,7 @@ def class_sizes(predictions: Predictions) -> np.ndarray:
 
 
 @cached
-def class_shares(predictions: Predictions) -> np.ndarray:
+def class_prevalences(predictions: Predictions) -> np.ndarray:
     """Return the weighted prevalence of each class."""
     truth, weights = predictions.truth, predictions.sample_weight
     if truth.ndim == 2:
@@ -46,7 +46,7 @@ def auc_z(evaluation: Evaluation) -> float:
     return auc_z_score(evaluation.value("roc_auc"), positives, negatives)
 
 
-def auc_is_like_chance(evaluation: Evaluation) -> bool:
+def auc_is_near_chance(evaluation: Evaluation) -> bool:
     """Return whether the ROC AUC is not significantly different from 0.5."""
     return abs(auc_z(evaluation)) < Z
 
@@ -57,7 +57,7 @@ def has_multiple_classes(evaluation: Evaluation) -> bool:
 
 
 def suspiciously_good(evaluation: Evaluation, key: str) -> Iterator[Finding]:
-    if evaluation.predictions.size >= FEW_ROWS and (value := evaluation.value(key)) >= NEAR_PERFECT:
+    if evaluation.predictions.size >= SMALL_SAMPLE_SIZE and (value := evaluation.value(key)) >= NEAR_PERFECT:
         text = (
             f"{CATALOGUE[key].name} is {formatting.number(value)}, which is suspiciously high. Check for "
             "data leakage: the model may have been trained on these rows, or a feature may reveal the answer."
@@ -69,10 +69,10 @@ def suspiciously_good(evaluation: Evaluation, key: str) -> Iterator[Finding]:
 
 def threshold_is_from_rule(evaluation: Evaluation) -> bool:
     """Return whether a rule, such as lowest cost, chose a threshold in use, even one saved as a number."""
-    if not (thresholds := chosen_thresholds(evaluation)):
+    if not (thresholds := threshold_settings(evaluation)):
         return False
     labels = [evaluation.predictions.label] if evaluation.has_threshold else evaluation.classes
-    saved = (evaluation.settings.chosen_for(evaluation.model.name, label) for label in labels)
+    saved = (evaluation.settings.saved_threshold(evaluation.model.name, label) for label in labels)
     has_bare_rule = any(isinstance(threshold, str) for threshold in thresholds)
     return has_bare_rule or any(threshold and threshold.rule for threshold in saved)
 
@@ -80,9 +80,9 @@ def threshold_is_from_rule(evaluation: Evaluation) -> bool:
 def accuracy_at_baseline(evaluation: Evaluation) -> Iterator[Finding]:
     """Warn if accuracy is shown and does not beat the majority-class baseline."""
     # A rule optimises something else, and often gives up accuracy on purpose.
-    if "accuracy" not in evaluation.chosen or threshold_is_from_rule(evaluation):
+    if "accuracy" not in evaluation.selected_metrics or threshold_is_from_rule(evaluation):
         return
-    accuracy, prevalences = evaluation.value("accuracy"), class_shares(evaluation.predictions)
+    accuracy, prevalences = evaluation.value("accuracy"), class_prevalences(evaluation.predictions)
     if not accuracy > prevalences.max() + 1e-12:
         text = Message(
             "Accuracy ({accuracy}) is no better than always predicting the majority class, {majority} "
@@ -95,10 +95,10 @@ def accuracy_at_baseline(evaluation: Evaluation) -> Iterator[Finding]:
 
 
 def few_rows(evaluation: Evaluation) -> Iterator[Finding]:
-    if (size := evaluation.predictions.size) < FEW_ROWS:
+    if (size := evaluation.predictions.size) < SMALL_SAMPLE_SIZE:
         text = f"The metrics are imprecise, because they are based on only {formatting.counted(size)}."
         yield Finding.warning("few-rows", text).with_lay_text(
-            f"These results are imprecise, because they are based on only {evaluation.counted(size)}."
+            f"These results are imprecise, because they are based on only {evaluation.count_of_rows(size)}."
         )
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from dashboard.errors import InputError
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.rules import bare_rule, chosen_thresholds, tuned_afresh
+from dashboard.evaluation.rules import is_tuned_on_this_file, live_rule_of, threshold_settings
 from dashboard.evaluation.run_scores import all_runs, has_several_runs
-from dashboard.evaluation.thresholds import off_the_scale
+from dashboard.evaluation.thresholds import scale_mismatch_warning
 from dashboard.findings import Finding, OpenQuestion
 from dashboard.messages import Message, Names, joined
 from dashboard.settings.requirement import COST_NAMES, Requirement
@@ -21,7 +21,7 @@ def _required(evaluation: Evaluation) -> list[str]:
 
 
 def _threshold_dependent(run: Evaluation, keys: Sequence[str]) -> list[str]:
-    return [key for key in keys if key in COST_NAMES or run.follows_settings(CATALOGUE[key])]
+    return [key for key in keys if key in COST_NAMES or run.depends_on_settings(CATALOGUE[key])]
 
 
 def ask_before_checking(
@@ -30,7 +30,7 @@ def ask_before_checking(
     """Refuse a check that needs a choice first. The `compared` runs are tested on these `keys`."""
     for runs, wanted in ((checked, _required(evaluation)), (compared, keys)):
         for run in runs:
-            if (affected := _threshold_dependent(run, wanted)) and tuned_afresh(run):
+            if (affected := _threshold_dependent(run, wanted)) and is_tuned_on_this_file(run):
                 _refuse_a_tuned_threshold(run, affected[0])
     uses_intervals = evaluation.settings.cautious or evaluation.settings.baseline is not None
     if uses_intervals and (offer := evaluation.predictions.finding("maybe-a-unit")):
@@ -42,7 +42,7 @@ def ask_before_checking(
 
 def _refuse_a_tuned_threshold(run: Evaluation, key: str) -> None:
     options = ("--threshold", "--tune-on", "--tune-file")
-    if run.predictions.tuning is None:
+    if run.predictions.validation is None:
         cause = Message(
             "The threshold of {model} was tuned on the rows being checked, so a check on {key} would be "
             "optimistic and could not detect drift.",
@@ -50,7 +50,7 @@ def _refuse_a_tuned_threshold(run: Evaluation, key: str) -> None:
             key=key,
         )
         raise InputError(cause, "Give the threshold as a number, or tune it on a validation set.", *options)
-    if shared := run.predictions.tuning.finding("ids-on-both-sides"):
+    if shared := run.predictions.validation.finding("ids-on-both-sides"):
         advice = f"For a check on {key}, give the threshold as a number, or tune it on other cases."
         raise InputError(shared.text, advice, *options)
 
@@ -64,12 +64,14 @@ def refuse_saved_thresholds_off_the_scale(evaluation: Evaluation) -> None:
         return
     runs = evaluation.for_each_model()
     if has_several_runs(evaluation):
-        runs = [run.evaluation for run in all_runs(evaluation).scored.values() if run]
+        runs = [run.evaluation for run in all_runs(evaluation).by_run.values() if run]
     for run in runs:
         if not (run.has_scores and (affected := _threshold_dependent(run, keys))):
             continue
-        numbers = (wanted for wanted in chosen_thresholds(run) if isinstance(wanted, int | float))
-        if finding := next((finding for number in numbers for finding in off_the_scale(run, number)), None):
+        numbers = (wanted for wanted in threshold_settings(run) if isinstance(wanted, int | float))
+        if finding := next(
+            (finding for number in numbers for finding in scale_mismatch_warning(run, number)), None
+        ):
             raise InputError(
                 joined([finding.text, "The threshold comes from the saved settings."]),
                 f"For a check on {affected[0]}, give a threshold on this file's scale.",
@@ -77,7 +79,7 @@ def refuse_saved_thresholds_off_the_scale(evaluation: Evaluation) -> None:
             )
 
 
-def obstacles(evaluation: Evaluation, runs: Sequence[Evaluation]) -> Iterator[str]:
+def check_blockers(evaluation: Evaluation, runs: Sequence[Evaluation]) -> Iterator[str]:
     """Describe each problem of the file, or of these runs, that fails their checks, with its remedy."""
     file_findings = (
         finding for finding in evaluation.predictions.findings if finding.code not in _PER_RUN_FINDINGS
@@ -90,10 +92,12 @@ def obstacles(evaluation: Evaluation, runs: Sequence[Evaluation]) -> Iterator[st
     )
 
 
-def at_a_rule(evaluation: Evaluation) -> Iterator[Finding]:
+def rule_threshold_note(evaluation: Evaluation) -> Iterator[Finding]:
     """Note when the threshold of a check is computed again for each file."""
     keys = _required(evaluation)
-    if any(bare_rule(model) and _threshold_dependent(model, keys) for model in evaluation.for_each_model()):
+    if any(
+        live_rule_of(model) and _threshold_dependent(model, keys) for model in evaluation.for_each_model()
+    ):
         text = (
             "The rule chooses the threshold again for each file, so the checks cannot catch a drift in the "
             "scores. To hold the file to an approved threshold, give that as a number."

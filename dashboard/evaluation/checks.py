@@ -9,15 +9,15 @@ from typing import Any, Literal
 from dashboard.display import formatting
 from dashboard.errors import InputError
 from dashboard.evaluation import group_scores
-from dashboard.evaluation.check_guards import ask_before_checking, obstacles
-from dashboard.evaluation.comparisons import Comparison, comparisons, is_comparable
+from dashboard.evaluation.check_guards import ask_before_checking, check_blockers
+from dashboard.evaluation.comparisons import Comparison, compare_models, is_comparable
 from dashboard.evaluation.core import NO_COLUMNS, Evaluation
-from dashboard.evaluation.fit import check_metrics
-from dashboard.evaluation.folds import disagreeing_mean
-from dashboard.evaluation.money import acting_threshold, bill_of, total_range
+from dashboard.evaluation.folds import fold_mean_if_different
+from dashboard.evaluation.money import cost_summary, effective_threshold, total_cost_interval
 from dashboard.evaluation.result import json_number
 from dashboard.evaluation.run_scores import AllRuns, all_runs, has_several_runs
 from dashboard.evaluation.run_table import run_comparison
+from dashboard.evaluation.validation import check_metrics
 from dashboard.messages import Flag, Message, Names, joined
 from dashboard.phrases import listed
 from dashboard.progress import Progress, silent
@@ -67,7 +67,7 @@ class Subject:
         """Parse the checks. Labels that were separated from their scores skip those that need scores."""
         for requirement in map(Requirement.parse, texts):
             needs_scores = requirement.key in CATALOGUE and all(
-                requirement.key not in run.offered for run in self.runs
+                requirement.key not in run.available_metrics for run in self.runs
             )
             if not (needs_scores and any(run.model.is_separated for run in self.runs)):
                 yield requirement
@@ -99,7 +99,7 @@ def checks(evaluation: Evaluation, progress: Progress = silent) -> list[dict[str
         subject_checks += (
             _baseline_checks(subject, baseline, keys, experiment, settings, progress) if baseline else ()
         )
-        problems = [*_missing_runs(subject, settings), *obstacles(evaluation, runs)]
+        problems = [*_missing_runs(subject, settings), *check_blockers(evaluation, runs)]
         problems += _fewer_rows(subject, experiment) if experiment and not settings.roles.missing else ()
         where = {}
         if experiment and subject.dataset:
@@ -121,7 +121,7 @@ def _subjects(evaluation: Evaluation, experiment: AllRuns | None) -> list[Subjec
     subjects = []
     for dataset in experiment.datasets:
         runs = experiment.design(dataset).runs
-        for method, expected in experiment.expected(dataset).items():
+        for method, expected in experiment.expected_runs(dataset).items():
             scored = [runs[method, name].evaluation for name in expected if (method, name) in runs]
             missing = [name for name in expected if (method, name) not in runs]
             subjects.append(Subject(method, scored, dataset, missing))
@@ -152,7 +152,7 @@ def _fewer_rows(subject: Subject, experiment: AllRuns) -> Iterator[str]:
     runs, sizes = experiment.design(subject.dataset).runs, dict[str, dict[str, float]]()
     for (method, name), run in runs.items():
         if experiment.experiment.seeds and run.row_ids is None:
-            sizes.setdefault(name, {})[method] = run.evaluation.predictions.labelled
+            sizes.setdefault(name, {})[method] = run.evaluation.predictions.n_labelled
     for name, by_method in sizes.items():
         if (rows := by_method.get(subject.name, math.inf)) < (largest := max(by_method.values())):
             yield Message(
@@ -200,7 +200,7 @@ def _overall_checks(subject: Subject, settings: Settings, progress: Progress) ->
         value, interval = _mean([measure(run, requirement.key) for run in subject.runs])
         answer, text = _check_bound(requirement, value, interval, len(subject.runs))
         is_pooled = len(subject.runs) == 1 and requirement.key not in COST_NAMES
-        mean = disagreeing_mean(subject.runs[0], requirement.key) if is_pooled else None
+        mean = fold_mean_if_different(subject.runs[0], requirement.key) if is_pooled else None
         if mean is not None and answer != "not met" and not requirement.is_met_by(mean):
             answer, text = (
                 "not met",
@@ -210,18 +210,20 @@ def _overall_checks(subject: Subject, settings: Settings, progress: Progress) ->
 
 
 def _cost(evaluation: Evaluation, key: str) -> Measurement:
-    if not (evaluation.task.thresholds and (bill := bill_of(evaluation, only_if_it_matters=False))):
+    if not (evaluation.task.thresholds and (bill := cost_summary(evaluation, only_if_it_matters=False))):
         raise InputError(
             f"A check on {key} needs a binary task and the costs of its errors.",
             "Use settings that include them, such as those of an exported decision.",
             "--settings",
         )
-    total, rows = bill.total(acting_threshold(evaluation)), 1 if key == "cost" else evaluation.counts.total
+    total, rows = bill.total(effective_threshold(evaluation)), 1 if key == "cost" else evaluation.counts.total
     if not evaluation.settings.cautious:
         return total / rows, None
-    low, high = (end / rows for end in total_range(evaluation, bill))
+    low, high = (end / rows for end in total_cost_interval(evaluation, bill))
     interval = (
-        Interval(low, high, "") if low < high else Interval.absent("the cost does not vary between resamples")
+        Interval(low, high, "")
+        if low < high
+        else Interval.undefined("the cost does not vary between resamples")
     )
     return total / rows, interval
 
@@ -233,9 +235,11 @@ def _group_checks(subject: Subject, settings: Settings, progress: Progress) -> I
                 f"A check on {key} cannot apply to each group.", "Check all rows together.", "--require"
             )
         by_group: dict[tuple[str, str], list[Measurement]] = {}
-        for rows, split in (pair for run in subject.runs for pair in group_scores.asked_groups(run)):
+        for rows, split in (pair for run in subject.runs for pair in group_scores.requested_groups(run)):
             values = group_scores.values_by_group(rows, [key], split)
-            estimates = settings.cautious and group_scores.measured(rows, [key], split.groups, progress)
+            estimates = settings.cautious and group_scores.group_estimates(
+                rows, [key], split.groups, progress
+            )
             for index, group in enumerate(split.groups):
                 interval = estimates[index][key][1] if estimates and estimates[index] else None
                 value = values[index].get(key, Undefined(NO_COLUMNS))
@@ -267,8 +271,8 @@ def _check_bound(
 def _format_value(requirement: Requirement, value: float) -> str:
     """Format a value with enough digits to distinguish it from the bound."""
     if requirement.key in COST_NAMES:
-        return formatting.told_apart(formatting.quantity, value, requirement.bound)[0]
-    return formatting.apart(CATALOGUE[requirement.key], value, requirement.bound)[0]
+        return formatting.distinct_values(formatting.quantity, value, requirement.bound)[0]
+    return formatting.distinct_metric_values(CATALOGUE[requirement.key], value, requirement.bound)[0]
 
 
 def _comparison_keys(evaluation: Evaluation, subject: Subject, baseline: Subject) -> list[str]:
@@ -281,9 +285,9 @@ def _comparison_keys(evaluation: Evaluation, subject: Subject, baseline: Subject
     models = [*subject.runs[:1], *baseline.runs[:1]] or [evaluation]
     usual = [
         *evaluation.task.compare_by,
-        *(key for key, metric in models[0].chosen.items() if is_comparable(metric)),
+        *(key for key, metric in models[0].selected_metrics.items() if is_comparable(metric)),
     ]
-    return [next((key for key in usual if all(key in model.offered for model in models)), usual[0])]
+    return [next((key for key in usual if all(key in model.available_metrics for model in models)), usual[0])]
 
 
 def _baseline_checks(
@@ -296,7 +300,7 @@ def _baseline_checks(
 ) -> Iterator[Check]:
     """Compare a model with the baseline. Each pair is tested separately, so other models have no effect."""
     names, margin = (subject.name, baseline.name), settings.margin or 0.0
-    paired = [] if experiment else comparisons(subject.runs[0], keys, progress, among=names)
+    paired = [] if experiment else compare_models(subject.runs[0], keys, progress, among=names)
     for key in keys:
         metric, test = CATALOGUE[key], next((test for test in paired if test.metric == key), None)
         ours, theirs = (
@@ -310,7 +314,7 @@ def _baseline_checks(
             )
             difference, _ = design.test(metric, *sides)
             test = run_comparison(
-                *names, metric, difference, difference.p, max(ours, theirs, key=metric.merit)
+                *names, metric, difference, difference.p, max(ours, theirs, key=metric.oriented)
             )
         if margin:
             title = f"{key} not worse than {baseline.name} by more than {formatting.exact(margin)}"
@@ -326,15 +330,17 @@ def _check_not_worse(
         return "not met", f"{metric.name} is undefined: {reason_of(ours)}."
     if test is None or math.isnan(theirs):
         return "cannot tell", f"The baseline's {metric.name} is undefined: {reason_of(theirs)}."
-    value, baseline = formatting.apart(metric, ours, theirs)
+    value, baseline = formatting.distinct_metric_values(metric, ours, theirs)
     text = f"{metric.name} is {value}, against {baseline} for the baseline."
-    loss = metric.merit(theirs) - metric.merit(ours)
+    loss = metric.oriented(theirs) - metric.oriented(ours)
     if test.reason:
         same = not loss and not math.isnan(test.p)
         answer: Answer = "met" if same else "cannot tell"
         text += f" There is no confidence interval: {test.reason}."
     else:
-        answer = "met" if max(-metric.merit(test.low), -metric.merit(test.high)) <= margin else "cannot tell"
+        answer = (
+            "met" if max(-metric.oriented(test.low), -metric.oriented(test.high)) <= margin else "cannot tell"
+        )
         text += f" The 95% CI of the difference is {test.interval_text}."
     if metric.direction == "zero" and test.winner == test.a:
         answer = "met"

@@ -8,15 +8,22 @@ from typing import Any, Self
 from dashboard.display.formatting import signed
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.intervals import Evidence, sampling_per_model
-from dashboard.evaluation.verdicts import FINE, UNKNOWN, Outcome, default_tolerance, outcome_of, p_equals
+from dashboard.evaluation.intervals import LazySource, sampling_per_model
+from dashboard.evaluation.verdicts import (
+    INCONCLUSIVE,
+    NO_FAULT,
+    Outcome,
+    default_tolerance,
+    outcome_of,
+    p_equals,
+)
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent, step_of
 from dashboard.settings import Option
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA, Difference, holm
-from metrics.uncertainty.methods import AUC_AS
+from metrics.uncertainty.methods import AUC_TRANSFORMS
 from metrics.uncertainty.pairs import Pair, all_differences
 
 PRIMARY_METRIC = Option("compare_metric", "")
@@ -74,23 +81,23 @@ class Comparison:
         return "no difference on this data" if self.reason else "no significant difference"
 
     @property
-    def in_words(self) -> str:
+    def summary_text(self) -> str:
         """The result of the test in a few words, taking the tolerance into account."""
-        if self.outcome == FINE:
+        if self.outcome == NO_FAULT:
             return (
                 f"{self.winner} is better, but within tolerance" if self.winner else "practically equivalent"
             )
-        if self.winner and self.outcome == UNKNOWN:
+        if self.winner and self.outcome == INCONCLUSIVE:
             return f"{self.winner} is better, possibly within tolerance"
         return self.significance
 
     @property
     def lay_summary(self) -> str:
         """The result in a few words for a lay reader."""
-        if self.outcome == FINE:
+        if self.outcome == NO_FAULT:
             return "about the same"
         if self.winner:
-            return f"{self.winner} is slightly better" if self.outcome == UNKNOWN else self.significance
+            return f"{self.winner} is slightly better" if self.outcome == INCONCLUSIVE else self.significance
         if math.isnan(self.p):
             return "cannot be compared"
         if self.p < ALPHA:
@@ -131,7 +138,7 @@ def is_comparable(metric: Metric) -> bool:
 def rankable_metrics(evaluation: Evaluation) -> dict[Metric, int]:
     """Return the selected metrics that can rank at least two models, and how many models each one ranks."""
     models = evaluation.for_each_model()
-    selected = dict.fromkeys(metric for model in models for metric in model.chosen.values())
+    selected = dict.fromkeys(metric for model in models for metric in model.selected_metrics.values())
     n_models = {
         metric: sum(not math.isnan(model.value(metric.key)) for model in models)
         for metric in filter(is_comparable, selected)
@@ -151,13 +158,13 @@ def primary_metric(evaluation: Evaluation) -> Metric | None:
 
 @cached_up_to(64)
 def _paired_tests(
-    predictions: Predictions, models: tuple[Evidence, ...], metrics: tuple[Metric, ...], progress: Any
+    predictions: Predictions, models: tuple[LazySource, ...], metrics: tuple[Metric, ...], progress: Any
 ) -> dict[Pair, dict[str, Difference]]:
     sources = [model.source() for model in models]
     return all_differences(sources, metrics, sampling_per_model(predictions), progress)
 
 
-def comparisons(
+def compare_models(
     evaluation: Evaluation, keys: Sequence[str], progress: Progress = silent, among: Sequence[str] = ()
 ) -> list[Comparison]:
     """Compare every pair of models, or of those in `among`, on each comparable metric that both have."""
@@ -170,7 +177,7 @@ def comparisons(
         (kind, batch)
         for kind, metrics in metrics_by_kind.items()
         for is_auc in (True, False)
-        if (batch := tuple(metric for metric in metrics if (metric.key in AUC_AS) == is_auc))
+        if (batch := tuple(metric for metric in metrics if (metric.key in AUC_TRANSFORMS) == is_auc))
     ]
     tests: dict[str, dict[tuple[Evaluation, Evaluation], Difference]] = {key: {} for key in keys}
     for step, (kind, metrics) in enumerate(batches):
@@ -189,7 +196,7 @@ def comparisons(
         metric, values = CATALOGUE[key], {model: model.value(key) for model in models}
         for ((a, b), test), p in zip(pairs.items(), holm([test.p for test in pairs.values()]), strict=True):
             winner = _winner(metric, a, b, test) if p < ALPHA else None
-            best_value = max(values[a], values[b], key=metric.merit)
+            best_value = max(values[a], values[b], key=metric.oriented)
             comparison = Comparison.of(a.model.name, b.model.name, metric, test, p, winner, best_value)
             results.append(comparison.with_tolerance(tolerance if metric == primary else None))
     return results
@@ -204,7 +211,7 @@ def relative_to(tests: Sequence[Comparison], reference: str) -> dict[str, Compar
 def _winner(metric: Metric, a: Evaluation, b: Evaluation, test: Difference) -> str | None:
     first, second = a.model.name, b.model.name
     if metric.direction != "zero":
-        return first if metric.merit(test.value) > 0 else second
+        return first if metric.oriented(test.value) > 0 else second
     # A difference in signed error shows which model is nearer zero only if both errors have the same sign.
     intervals = [model.intervals([metric.key])[metric.key] for model in (a, b)]
     if all(interval.low > 0 for interval in intervals):
@@ -218,7 +225,7 @@ def thresholds_in_use(evaluation: Evaluation) -> set[float | str | None]:
     return {model.chosen_threshold for model in evaluation.for_each_model() if model.has_threshold}
 
 
-def mixed_thresholds(evaluation: Evaluation) -> Iterator[Finding]:
+def mixed_thresholds_warning(evaluation: Evaluation) -> Iterator[Finding]:
     if len(thresholds_in_use(evaluation)) > 1:
         text = (
             "The models' thresholds were set in different ways, which can favour one model. "

@@ -13,10 +13,10 @@ from dashboard.display.blocks import Block
 from dashboard.errors import InputError
 from dashboard.evaluation.baseline_comparison import BaselineComparison
 from dashboard.evaluation.cache import cached_latest, cached_up_to
-from dashboard.evaluation.intervals import Evidence, intervals_of
+from dashboard.evaluation.intervals import LazySource, cached_intervals
 from dashboard.evaluation.story import Story
 from dashboard.findings import Finding
-from dashboard.intake import against_rest
+from dashboard.intake import to_one_vs_rest
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.messages import Message, Names
 from dashboard.progress import Progress, silent, step_of
@@ -44,7 +44,7 @@ class Task:
     """What one row and several rows are called, unless the presenter names them."""
     compare_by: tuple[str, ...]
     """The metrics for comparing models, in order of preference."""
-    judge_groups_by: tuple[str, ...]
+    compare_groups_by: tuple[str, ...]
     """The metrics for comparing groups, in order of preference. They depend little on size or prevalence."""
     also_printed: tuple[str, ...]
     """The metrics that `breakeven score` prints after the default ones, to make about eight."""
@@ -58,15 +58,15 @@ class Task:
     details: Callable[[Evaluation], dict[str, Any]]
     """Extra keys for the model's JSON."""
     explore: Callable[[Evaluation], list[Block]]
-    mistakes: Callable[[Evaluation], list[Block]]
+    errors: Callable[[Evaluation], list[Block]]
     """Lists the rows that the model gets wrong."""
-    main_mistake: Callable[[Evaluation], str] | None
+    main_error: Callable[[Evaluation], str] | None
     story: Callable[[Evaluation], Story]
-    yardstick: Callable[[Evaluation], BaselineComparison]
+    baseline: Callable[[Evaluation], BaselineComparison]
     """Compares the model with a trivial baseline."""
     thresholds: Callable[[Evaluation], OperatingPoint] | None
     """Gives the threshold of a binary task, whose summaries must include `Counts` and `Ranking`."""
-    calibration: Callable[[Evaluation], Forecast] | None
+    calibration: Callable[[Evaluation], CalibrationData] | None
     one_vs_rest: OneVsRest | None
     script: Callable[[Evaluation], Script] | None
     """Writes scikit-learn code that gives the same numbers."""
@@ -79,7 +79,7 @@ class Summary:
     """One way to reduce a model's rows, such as to `Counts`. The catalogue's metrics are functions of it."""
 
     make: Callable[[Evaluation], Any]
-    evidence: Callable[[Evaluation], Evidence]
+    evidence: Callable[[Evaluation], LazySource]
     """Gives the row-level data that intervals, tests and groups resample."""
     fixed: bool
     """No setting changes it, so its metrics are computed once."""
@@ -106,7 +106,7 @@ class OneVsRest:
 
 
 @dataclass(frozen=True)
-class Forecast:
+class CalibrationData:
     """The probabilities whose calibration is checked, with the labels of their reliability diagram."""
 
     evaluation: Evaluation
@@ -114,7 +114,7 @@ class Forecast:
     axes: tuple[str, str]
     brier: str
     """The key of its Brier score."""
-    brier_without_skill: float
+    baseline_brier: float
     searched: int = 1
     """The number of labels among which this one is the worst calibrated."""
 
@@ -170,14 +170,14 @@ class Evaluation:
         return binary
 
     @property
-    def opened(self) -> Self:
+    def for_selected_class(self) -> Self:
         """The one-vs-rest evaluation of the selected class, or this evaluation if no class is selected."""
-        return self if self.opened_class is None else self.for_class(self.opened_class)
+        return self if self.selected_class is None else self.for_class(self.selected_class)
 
     @property
-    def as_filed(self) -> Self:
+    def with_original_names(self) -> Self:
         """This evaluation without display names, for code that must run on the file."""
-        if (original := self.predictions.filed) is None:
+        if (original := self.predictions.original) is None:
             return self
         model = original.model(original_name(self.settings, "model", self.model.name))
         settings = replace(with_original_names(self.settings), names=())
@@ -187,14 +187,18 @@ class Evaluation:
         return all_classes.for_class(original_name(self.settings, "class", label))
 
     @property
-    def tuner(self) -> Self:
+    def tuning_evaluation(self) -> Self:
         """The evaluation on the rows that choose the threshold: the validation set, or else these rows."""
-        return self if self.predictions.tuning is None else self.with_predictions(self.predictions.tuning)
+        return (
+            self
+            if self.predictions.validation is None
+            else self.with_predictions(self.predictions.validation)
+        )
 
     @property
-    def own_settings(self) -> Settings:
+    def user_settings(self) -> Settings:
         """The settings without the filters and the validation set that the defaults added."""
-        if (defaults := self.predictions.default_rows) is None:
+        if (defaults := self.predictions.default_selection) is None:
             return self.settings
         tune_on = None if defaults.tune_on else self.settings.tune_on
         filters = tuple(condition for condition in self.settings.filters if condition not in defaults.filters)
@@ -219,7 +223,7 @@ class Evaluation:
         return self.predictions.classes
 
     @property
-    def opened_class(self) -> str | None:
+    def selected_class(self) -> str | None:
         return self.settings.label if self.task.one_vs_rest and self.settings.label in self.classes else None
 
     @property
@@ -253,7 +257,7 @@ class Evaluation:
     @property
     def table_rows(self) -> np.ndarray:
         """The position of each row in the file's table. Stacked models each have their own rows."""
-        return self.predictions.on_rows_of(self.model).rows
+        return self.predictions.with_model_rows(self.model).rows
 
     def row_numbers(self, rows: np.ndarray) -> np.ndarray:
         """Return the numbers that these rows have in the file."""
@@ -278,7 +282,7 @@ class Evaluation:
         words: dict[str, Any] = {name: getattr(given, name).strip() or neutral[name] for name in neutral}
         return replace(given, **words)
 
-    def counted(self, rows: float) -> str:
+    def count_of_rows(self, rows: float) -> str:
         """Write a number of rows with the presenter's noun. One row needs no singular of it."""
         given = self.settings.wording
         if rows == 1 and given.rows.strip() and not given.row.strip():
@@ -294,41 +298,41 @@ class Evaluation:
     def summary(self, kind: type[S]) -> S:
         return self.summaries[kind].make(self)
 
-    def evidence(self, kind: type) -> Evidence:
+    def evidence(self, kind: type) -> LazySource:
         return self.summaries[kind].evidence(self)
 
-    def kind_of(self, metric: Metric) -> type | None:
+    def summary_type(self, metric: Metric) -> type | None:
         """Return the type of summary from which this model computes the metric."""
         return next(filter(self.summaries.__contains__, metric.reads), None)
 
-    def follows_settings(self, metric: Metric) -> bool:
+    def depends_on_settings(self, metric: Metric) -> bool:
         """Return whether a setting, such as the threshold, can change the metric."""
-        return (kind := self.kind_of(metric)) is not None and not self.summaries[kind].fixed
+        return (kind := self.summary_type(metric)) is not None and not self.summaries[kind].fixed
 
     def by_summary(self, keys: Iterable[str]) -> dict[type, tuple[Metric, ...]]:
         """Group the metrics by their summary, omitting those that this model cannot compute."""
         grouped: dict[type, tuple[Metric, ...]] = {}
         for key in sorted(set(keys)):
-            if kind := self.kind_of(CATALOGUE[key]):
+            if kind := self.summary_type(CATALOGUE[key]):
                 grouped[kind] = (*grouped.get(kind, ()), CATALOGUE[key])
         return grouped
 
     @property
-    def offered(self) -> dict[str, Metric]:
+    def available_metrics(self) -> dict[str, Metric]:
         """The metrics that this model's columns allow, by key."""
         kinds = self.summaries.keys()
         return {metric.key: metric for metric in for_task(self.task.name) if kinds & metric.reads.keys()}
 
     @property
-    def chosen(self) -> dict[str, Metric]:
+    def selected_metrics(self) -> dict[str, Metric]:
         """The metrics that the user selected, in that order, or else the task's defaults, by key."""
-        offered = self.offered
+        offered = self.available_metrics
         if self.settings.metrics is None:
             return {key: metric for key, metric in offered.items() if self.task.name in metric.headline}
         return {key: offered[key] for key in self.settings.metrics if key in offered}
 
     def value(self, key: str) -> float:
-        if (kind := self.kind_of(CATALOGUE[key])) is None:
+        if (kind := self.summary_type(CATALOGUE[key])) is None:
             return Undefined(NO_COLUMNS)
         return (_fixed_value if self.summaries[kind].fixed else _value)(self, kind, key)
 
@@ -337,11 +341,11 @@ class Evaluation:
 
     def intervals(self, keys: Iterable[str], progress: Progress = silent) -> dict[str, Interval]:
         """Return the 95% confidence intervals by key. An undefined one is falsy, and has a `reason`."""
-        intervals = dict.fromkeys(keys, Interval.absent(NO_COLUMNS))
+        intervals = dict.fromkeys(keys, Interval.undefined(NO_COLUMNS))
         grouped = self.by_summary(intervals)
         for step, (kind, metrics) in enumerate(grouped.items()):
             report = step_of(progress, step, len(grouped), "Computing confidence intervals")
-            intervals |= intervals_of(self.predictions, self.evidence(kind), metrics, progress=report)
+            intervals |= cached_intervals(self.predictions, self.evidence(kind), metrics, progress=report)
         return intervals
 
     # The threshold, for a task that has one.
@@ -356,9 +360,9 @@ class Evaluation:
         return self.settings.threshold_for(self.model.name, self.predictions.label)
 
     @property
-    def decision(self) -> Threshold | None:
+    def saved_threshold(self) -> Threshold | None:
         """The saved threshold and the rule that chose it, if any."""
-        return self.settings.chosen_for(self.model.name, self.predictions.label)
+        return self.settings.saved_threshold(self.model.name, self.predictions.label)
 
     def set_threshold(self, settings: Settings, value: float | str | None) -> Settings:
         """Return the settings with this model's threshold set to `value`."""
@@ -404,4 +408,4 @@ def _value(evaluation: Evaluation, kind: type, key: str) -> float:
 
 
 _fixed_value = cached_up_to(4096)(_value)
-_against_rest = cached_latest(against_rest)
+_against_rest = cached_latest(to_one_vs_rest)

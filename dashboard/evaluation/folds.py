@@ -7,9 +7,9 @@ from dashboard.display import formatting
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.comparisons import is_comparable
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.group_scores import Spread, spread, values_on
+from dashboard.evaluation.group_scores import MeanAndSD, compute_mean_and_sd, values_on
 from dashboard.evaluation.groups import Grouping, group_by_column
-from dashboard.evaluation.intervals import Evidence
+from dashboard.evaluation.intervals import LazySource
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from metrics.catalogue import CATALOGUE, Metric
@@ -22,7 +22,7 @@ TOLERANCE = 0.02
 """The mean and the pooled value agree if they are this close. It is relative for an unbounded metric."""
 
 
-def folds_of(evaluation: Evaluation) -> Grouping | None:
+def fold_grouping(evaluation: Evaluation) -> Grouping | None:
     predictions = evaluation.predictions
     if predictions.experiment is None or not predictions.experiment.folds:
         return None
@@ -30,11 +30,11 @@ def folds_of(evaluation: Evaluation) -> Grouping | None:
     return folds if 1 < len(folds.groups) <= predictions.size / MIN_FOLD_SIZE else None
 
 
-def fold_spreads(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Spread]:
+def fold_mean_and_sd(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, MeanAndSD]:
     """Return the mean and SD over folds, except for counts and metrics defined in fewer than two folds."""
-    if (folds := folds_of(evaluation)) is None:
+    if (folds := fold_grouping(evaluation)) is None:
         return {}
-    spreads: dict[str, Spread] = {}
+    spreads: dict[str, MeanAndSD] = {}
     for kind, metrics in evaluation.by_summary(key for key in keys if CATALOGUE[key].unit != "count").items():
         spreads |= _spreads(evaluation.predictions, evaluation.evidence(kind), metrics, folds)
     return {key: spreads[key] for key in keys if key in spreads}
@@ -42,17 +42,19 @@ def fold_spreads(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Sprea
 
 @cached_up_to(64)
 def _spreads(
-    predictions: Predictions, lazy_source: Evidence, metrics: tuple[Metric, ...], folds: Grouping
-) -> dict[str, Spread]:
+    predictions: Predictions, lazy_source: LazySource, metrics: tuple[Metric, ...], folds: Grouping
+) -> dict[str, MeanAndSD]:
     source = lazy_source.source()
     by_fold = [values_on(source, fold.rows, metrics, predictions.sample_weight) for fold in folds.groups]
-    spreads = map(spread, zip(*by_fold, strict=True))
+    spreads = map(compute_mean_and_sd, zip(*by_fold, strict=True))
     return {metric.key: stats for metric, stats in zip(metrics, spreads, strict=True) if stats}
 
 
-def disagreeing_mean(evaluation: Evaluation, key: str) -> float | None:
+def fold_mean_if_different(evaluation: Evaluation, key: str) -> float | None:
     """Return the mean over folds if it differs from the pooled value by over two SEs and the tolerance."""
-    if (folds := folds_of(evaluation)) is None or (stats := fold_spreads(evaluation, [key]).get(key)) is None:
+    if (folds := fold_grouping(evaluation)) is None or (
+        stats := fold_mean_and_sd(evaluation, [key]).get(key)
+    ) is None:
         return None
     pooled = evaluation.value(key)
     tolerance = TOLERANCE * (abs(pooled) if math.isinf(CATALOGUE[key].range[1]) else 1)
@@ -62,18 +64,24 @@ def disagreeing_mean(evaluation: Evaluation, key: str) -> float | None:
 
 def fold_findings(evaluation: Evaluation) -> Iterator[Finding]:
     """Explain the first of the task's main metrics whose mean over folds differs from its pooled value."""
-    if folds_of(evaluation) is None:
+    if fold_grouping(evaluation) is None:
         return
-    defaults = evaluation.with_metrics(None).chosen
+    defaults = evaluation.with_metrics(None).selected_metrics
     keys = (
         key
         for key in (*evaluation.task.compare_by, *defaults)
         if key in defaults and is_comparable(defaults[key])
     )
-    if (key := next((key for key in keys if disagreeing_mean(evaluation, key) is not None), None)) is None:
+    if (
+        key := next((key for key in keys if fold_mean_if_different(evaluation, key) is not None), None)
+    ) is None:
         return
-    metric, pooled, (mean, sd) = defaults[key], evaluation.value(key), fold_spreads(evaluation, [key])[key]
-    if evaluation.kind_of(metric) in (Ranking, ClassRankings) and pooled < mean:
+    metric, pooled, (mean, sd) = (
+        defaults[key],
+        evaluation.value(key),
+        fold_mean_and_sd(evaluation, [key])[key],
+    )
+    if evaluation.summary_type(metric) in (Ranking, ClassRankings) and pooled < mean:
         cause = "The folds' scores probably differ in scale or offset, which lowers only the pooled value."
     else:
         cause = "The folds probably differ in size or in the distribution of the ground truth."

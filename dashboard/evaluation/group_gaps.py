@@ -9,19 +9,19 @@ import numpy as np
 from dashboard.evaluation import group_scores
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.group_rates import RATES, rates_now
+from dashboard.evaluation.group_rates import RATES, current_rates
 from dashboard.evaluation.group_scores import MIN_CLASS_ROWS, GroupScore
 from dashboard.evaluation.groups import Group, Grouping
-from dashboard.evaluation.intervals import Evidence, sampling_of
-from dashboard.evaluation.verdicts import FEWEST_UNITS_TO_JUDGE, default_tolerance
+from dashboard.evaluation.intervals import LazySource, sampling_of
+from dashboard.evaluation.verdicts import MIN_CLUSTERS_FOR_VERDICT, default_tolerance
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA
 from metrics.uncertainty.cells import fisher_p, newcombe_upper
 from metrics.uncertainty.distributions import t_critical, t_p_value
-from metrics.uncertainty.subgroup import shortfall_p
-from metrics.uncertainty.tally import unit_freedom
+from metrics.uncertainty.subgroup import subgroup_p_value
+from metrics.uncertainty.tally import cluster_df
 
 TOLERANCE_FRACTION, TOLERANCE_CAP = 0.25, 0.1
 """The arguments of `default_tolerance` for groups. The fraction comes from the four-fifths rule."""
@@ -83,9 +83,9 @@ def rate_gaps(
     """Return the significant gaps in one rate, and whether every group's CI is within the tolerance."""
     if not (groups := testable_groups(grouping)):
         return [], True
-    sums, tolerance = rates_now(evaluation, groups).sums(rate.key), group_tolerance(evaluation, rate)
+    sums, tolerance = current_rates(evaluation, groups).sums(rate.key), group_tolerance(evaluation, rate)
     large_enough = np.logical_and.reduce(
-        [(side.rows >= MIN_CLASS_ROWS) & (side.units >= FEWEST_UNITS_TO_JUDGE) for side in sums]
+        [(side.rows >= MIN_CLASS_ROWS) & (side.units >= MIN_CLUSTERS_FOR_VERDICT) for side in sums]
     )
     gaps, within_tolerance = [], bool(large_enough.all())
     for direction in _DIRECTIONS[rate.key]:
@@ -122,17 +122,17 @@ def weakest_gap(
     def clarity(candidate: tuple[Grouping, GroupScore]) -> tuple[bool, float]:
         """Return whether the shortfall reaches the tolerance, and a multiple of its z-score."""
         _, score = candidate
-        shortfall, size = metric.merit(overall - score.value), score.group.size
+        shortfall, size = metric.oriented(overall - score.value), score.group.size
         return shortfall >= tolerance * (1 - size / n_rows), shortfall / math.sqrt(1 / size - 1 / n_rows)
 
     def test(score: GroupScore) -> GroupGap:
-        source = group_scores.evidence_for(evaluation, metric)
+        source = group_scores.lazy_source_for(evaluation, metric)
         rest_value, p = _test_shortfall(evaluation.predictions, source, metric, score.group, overall, n_tests)
         return GroupGap(grouping, score.group, metric, score.value, rest_value, p, tolerance)
 
     grouping, clearest = max(candidates, key=clarity)
     same_column = (score for parent, score in candidates if parent is grouping)
-    worst = test(min(same_column, key=lambda score: (metric.merit(score.value), -score.group.size)))
+    worst = test(min(same_column, key=lambda score: (metric.oriented(score.value), -score.group.size)))
     if not worst.is_significant and (alternative := test(clearest)).is_significant:
         return alternative
     return worst
@@ -141,7 +141,7 @@ def weakest_gap(
 @cached
 def _test_shortfall(
     predictions: Predictions,
-    lazy_source: Evidence,
+    lazy_source: LazySource,
     metric: Metric,
     group: Group,
     overall: float,
@@ -152,14 +152,16 @@ def _test_shortfall(
     value, rest_value = (
         group_scores.values_on(source, rows, [metric], predictions.sample_weight)[0] for rows in sides
     )
-    if not metric.merit(rest_value - value) > 0:
+    if not metric.oriented(rest_value - value) > 0:
         return rest_value, 1.0
 
     def merit_on(rows: np.ndarray) -> float:
-        return metric.merit(group_scores.values_on(source, rows, [metric], predictions.weight)[0])
+        return metric.oriented(group_scores.values_on(source, rows, [metric], predictions.weight)[0])
 
     count = sampling_of(predictions).counts(len(predictions))
-    p = shortfall_p(merit_on, metric.merit(value), metric.merit(overall), round(group.size), count, n_tests)
+    p = subgroup_p_value(
+        merit_on, metric.oriented(value), metric.oriented(overall), round(group.size), count, n_tests
+    )
     if predictions.unit is None or p >= ALPHA:
         return rest_value, p
     # The permutation test ignores clusters, so a t-test from the two clustered intervals must agree with it.
@@ -168,7 +170,7 @@ def _test_shortfall(
         if not (interval := group_scores.intervals_on(predictions, source, rows, [metric])[metric.key]):
             return rest_value, 1.0
         n_clusters = sampling_of(predictions).take(rows).tally([rows >= 0]).effective_units()
-        degrees_of_freedom.append(unit_freedom(n_clusters))
+        degrees_of_freedom.append(cluster_df(n_clusters))
         half_width = abs((interval.high if opposite > estimate else interval.low) - estimate)
         standard_errors.append(half_width / t_critical(degrees_of_freedom[-1]))
     clustered_p = (
@@ -185,8 +187,10 @@ def shortfalls_within_tolerance(evaluation: Evaluation, metric: Metric, grouping
         return False
     if len(groups) < 2:
         return not groups
-    estimates = [by_key[metric.key] for by_key in group_scores.measured(evaluation, [metric.key], groups)]
-    merits = np.array([[*map(metric.merit, (value, ci.low, ci.high))] for value, ci in estimates])
+    estimates = [
+        by_key[metric.key] for by_key in group_scores.group_estimates(evaluation, [metric.key], groups)
+    ]
+    merits = np.array([[*map(metric.oriented, (value, ci.low, ci.high))] for value, ci in estimates])
     values, worst, best = merits[:, 0], merits[:, 1:].min(axis=1), merits[:, 1:].max(axis=1)
     rest_weights = np.array([group.size for group in groups]) * (1 - np.eye(len(groups)))
     rest_weights /= rest_weights.sum(axis=1, keepdims=True)

@@ -10,10 +10,10 @@ from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.groups import Group
 from dashboard.evaluation.intervals import sampling_of
-from dashboard.evaluation.money import acting_threshold
+from dashboard.evaluation.money import effective_threshold
 from metrics.catalogue import CATALOGUE
-from metrics.uncertainty.cells import Cells
-from metrics.uncertainty.shares import ShareSums
+from metrics.uncertainty.cells import ConfusionCells
+from metrics.uncertainty.proportions import ProportionSums
 
 RATES = {key: CATALOGUE[key].name for key in ("flag_rate", "fpr", "fnr", "precision")}
 """The display names of the rates that are compared between groups, by key."""
@@ -23,16 +23,16 @@ RATES = {key: CATALOGUE[key].name for key in ("flag_rate", "fpr", "fnr", "precis
 class GroupRates:
     """Confusion counts inside and outside each group. Every array has the shape (groups, thresholds)."""
 
-    inside: Cells
-    outside: Cells
+    inside: ConfusionCells
+    outside: ConfusionCells
 
-    def sums(self, key: str) -> tuple[ShareSums, ShareSums]:
+    def sums(self, key: str) -> tuple[ProportionSums, ProportionSums]:
         return self.inside.rate(key), self.outside.rate(key)
 
-    def figures(self, key: str) -> dict[str, Any]:
+    def rate_statistics(self, key: str) -> dict[str, Any]:
         """Return one rate with its CI, the other rows' rate, their difference and ratio. Undefined is NaN."""
         inside, outside = self.sums(key)
-        low, high = inside.ends
+        low, high = inside.bounds
         return {
             "value": inside.share,
             "low": low,
@@ -51,15 +51,17 @@ def rates_at(evaluation: Evaluation, groups: tuple[Group, ...], thresholds: tupl
     if sampling.weight is not None:  # Squares of extreme weights would overflow.
         sampling = replace(sampling, weight=sampling.weight / sampling.weight.max())
 
-    def cells(rows: np.ndarray) -> Cells:
-        return Cells.of(truth[rows], scores[rows], np.array(thresholds), sampling.take(rows))
+    def cells(rows: np.ndarray) -> ConfusionCells:
+        return ConfusionCells.of(truth[rows], scores[rows], np.array(thresholds), sampling.take(rows))
 
-    all_rows, inside = np.arange(len(truth)), Cells.stacked([cells(group.rows) for group in groups])
+    all_rows, inside = np.arange(len(truth)), ConfusionCells.stacked([cells(group.rows) for group in groups])
     if sampling.unit is None:
         return GroupRates(inside, cells(all_rows).without(inside))
-    return GroupRates(inside, Cells.stacked([cells(np.delete(all_rows, group.rows)) for group in groups]))
+    return GroupRates(
+        inside, ConfusionCells.stacked([cells(np.delete(all_rows, group.rows)) for group in groups])
+    )
 
 
-def rates_now(evaluation: Evaluation, groups: Sequence[Group]) -> GroupRates:
+def current_rates(evaluation: Evaluation, groups: Sequence[Group]) -> GroupRates:
     """Compute the groups' rates at the current threshold."""
-    return rates_at(evaluation, tuple(groups), (acting_threshold(evaluation),))
+    return rates_at(evaluation, tuple(groups), (effective_threshold(evaluation),))

@@ -13,21 +13,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dashboard.evaluation.building import without_default_filters
 from dashboard.evaluation.cache import cached, cached_up_to
 from dashboard.evaluation.comparisons import is_comparable
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.groups import (
     Group,
     Grouping,
-    columns_in,
-    columns_of,
     crossed,
     group_by_column,
+    groupable_columns,
     is_fold_column,
+    resolve_by_option,
 )
-from dashboard.evaluation.in_view import across
-from dashboard.evaluation.intervals import Evidence, sampling_of
-from dashboard.evaluation.verdicts import FEWEST_UNITS_TO_JUDGE
+from dashboard.evaluation.intervals import LazySource, sampling_of
+from dashboard.evaluation.verdicts import MIN_CLUSTERS_FOR_VERDICT
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent
 from dashboard.settings import Option
@@ -70,17 +70,17 @@ def group_metric_choices(evaluation: Evaluation) -> dict[str, Metric]:
             if metric.direction != "zero" and is_comparable(metric)
         }
 
-    return usable(evaluation.chosen) or usable(evaluation.with_metrics(None).chosen)
+    return usable(evaluation.selected_metrics) or usable(evaluation.with_metrics(None).selected_metrics)
 
 
-def group_judge(evaluation: Evaluation) -> Metric | None:
+def group_metric(evaluation: Evaluation) -> Metric | None:
     """Return the metric on which groups are compared: the user's choice, or else the task's default."""
     choices = group_metric_choices(evaluation)
-    preferences = (evaluation.settings.get(GROUP_METRIC), *evaluation.task.judge_groups_by, *choices)
+    preferences = (evaluation.settings.get(GROUP_METRIC), *evaluation.task.compare_groups_by, *choices)
     return next((choices[key] for key in preferences if key in choices), None)
 
 
-def evidence_for(evaluation: Evaluation, metric: Metric) -> Evidence:
+def lazy_source_for(evaluation: Evaluation, metric: Metric) -> LazySource:
     (kind,) = evaluation.by_summary([metric.key])
     return evaluation.evidence(kind)
 
@@ -126,11 +126,11 @@ def _too_small_reason(subset: Source, metric: Metric, sampling: Sampling) -> str
         if weight is None:
             return f"it has fewer than {MIN_ROWS} rows"
         return f"its effective sample size is under {MIN_ROWS}"
-    if sampling.unit is not None and sampling.tally([all_rows]).effective_units() < FEWEST_UNITS_TO_JUDGE:
-        return f"its effective number of clusters is under {FEWEST_UNITS_TO_JUDGE}"
+    if sampling.unit is not None and sampling.tally([all_rows]).effective_units() < MIN_CLUSTERS_FOR_VERDICT:
+        return f"its effective number of clusters is under {MIN_CLUSTERS_FOR_VERDICT}"
     if subset.kind not in (Counts, Ranking):
         return ""
-    if proportion := subset.shares.get(metric.key):
+    if proportion := subset.proportions.get(metric.key):
         if has_fewer(MIN_CLASS_ROWS, proportion(*subset.columns)[1]):
             return f"the denominator of {metric.name} has fewer than {MIN_CLASS_ROWS} rows"
         return ""
@@ -144,7 +144,7 @@ def _too_small_reason(subset: Source, metric: Metric, sampling: Sampling) -> str
 
 @cached
 def _score_groups(
-    predictions: Predictions, lazy_source: Evidence, metric: Metric, grouping: Grouping
+    predictions: Predictions, lazy_source: LazySource, metric: Metric, grouping: Grouping
 ) -> list[GroupScore]:
     source, weights, scores = lazy_source.source(), predictions.sample_weight, []
     for group in grouping.groups:
@@ -160,7 +160,7 @@ def _score_groups(
 
 def score_groups(evaluation: Evaluation, metric: Metric, grouping: Grouping) -> list[GroupScore]:
     """Compute one metric for every group, in the grouping's order."""
-    return _score_groups(evaluation.predictions, evidence_for(evaluation, metric), metric, grouping)
+    return _score_groups(evaluation.predictions, lazy_source_for(evaluation, metric), metric, grouping)
 
 
 def values_by_group(
@@ -176,15 +176,15 @@ def values_by_group(
     return [{key: values[key] for key in keys if key in values} for values in by_group]
 
 
-class Spread(NamedTuple):
+class MeanAndSD(NamedTuple):
     mean: float
     sd: float
 
 
-def spread(values: Sequence[float]) -> Spread | None:
+def compute_mean_and_sd(values: Sequence[float]) -> MeanAndSD | None:
     """Return the mean and sample standard deviation of the finite values, or None with fewer than two."""
     finite = [float(value) for value in values if math.isfinite(value)]
-    return Spread(statistics.fmean(finite), statistics.stdev(finite)) if len(finite) > 1 else None
+    return MeanAndSD(statistics.fmean(finite), statistics.stdev(finite)) if len(finite) > 1 else None
 
 
 Estimates = dict[str, tuple[float, Interval]]
@@ -194,7 +194,7 @@ Estimates = dict[str, tuple[float, Interval]]
 @cached_up_to(32)
 def _estimates(
     predictions: Predictions,
-    lazy_source: Evidence,
+    lazy_source: LazySource,
     metrics: tuple[Metric, ...],
     groups: tuple[Group, ...],
     progress: Progress,
@@ -208,7 +208,7 @@ def _estimates(
     return by_group
 
 
-def measured(
+def group_estimates(
     evaluation: Evaluation, keys: Sequence[str], groups: Sequence[Group], progress: Progress = silent
 ) -> list[Estimates]:
     """Compute these metrics, with their confidence intervals, for each group."""
@@ -224,7 +224,9 @@ def measured(
 def selected_columns(evaluation: Evaluation) -> tuple[str, ...]:
     """Return the columns that the user selected on the page: none, one, or two to cross."""
     names = map(evaluation.settings.get, (COLUMN, SECOND_COLUMN))
-    return tuple(dict.fromkeys(itertools.takewhile(columns_of(evaluation.predictions).__contains__, names)))
+    return tuple(
+        dict.fromkeys(itertools.takewhile(groupable_columns(evaluation.predictions).__contains__, names))
+    )
 
 
 def grouping_of(evaluation: Evaluation, *columns: str) -> Grouping:
@@ -240,17 +242,17 @@ def grouping_of(evaluation: Evaluation, *columns: str) -> Grouping:
 def _requested_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
     """Return the groupings of `--by`, except by a column of model names, which is constant for a model."""
     predictions = evaluation.predictions
-    requested = (columns_in(predictions, text) for text in evaluation.settings.by)
+    requested = (resolve_by_option(predictions, text) for text in evaluation.settings.by)
     return tuple(
         grouping_of(evaluation, *names) for names in requested if {*names}.isdisjoint(predictions.stacked_by)
     )
 
 
-def asked_groups(evaluation: Evaluation) -> Iterator[tuple[Evaluation, Grouping]]:
+def requested_groups(evaluation: Evaluation) -> Iterator[tuple[Evaluation, Grouping]]:
     """Yield each grouping of `--by` with its evaluation. `--by split` includes every split, not just test."""
     for text in evaluation.settings.by:
-        columns = columns_in(evaluation.predictions, text)
-        widened = across(evaluation, columns)
+        columns = resolve_by_option(evaluation.predictions, text)
+        widened = without_default_filters(evaluation, columns)
         yield widened, grouping_of(widened, *columns)
 
 

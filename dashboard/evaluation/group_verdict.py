@@ -9,13 +9,13 @@ from dashboard.display import formatting
 from dashboard.evaluation import group_gaps, group_scores
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.group_gaps import GroupGap, testable_groups
-from dashboard.evaluation.group_rates import RATES, rates_now
+from dashboard.evaluation.group_rates import RATES, current_rates
 from dashboard.evaluation.groups import CROSS, Grouping
 from dashboard.evaluation.scarcity import scarcity
 from dashboard.evaluation.verdicts import (
     FAULT,
-    FINE,
-    UNKNOWN,
+    INCONCLUSIVE,
+    NO_FAULT,
     Verdict,
     p_equals,
     sentences,
@@ -69,8 +69,8 @@ class GroupSearch:
 
 def search_groups(evaluation: Evaluation, progress: Progress = silent) -> GroupSearch | None:
     """Test every group. Return None if there is no column to group by, or no metric to compare."""
-    evaluation = evaluation.opened
-    metric, groupings = group_scores.group_judge(evaluation), group_scores.searched_groupings(evaluation)
+    evaluation = evaluation.for_selected_class
+    metric, groupings = group_scores.group_metric(evaluation), group_scores.searched_groupings(evaluation)
     if metric is None or not groupings:
         return None
     rates, candidates = group_gaps.testable_rates(evaluation), []
@@ -125,20 +125,22 @@ def where_clause(gap: GroupGap, name_groups: bool = True) -> str:
 
 def _values(gap: GroupGap) -> tuple[str, str]:
     if gap.metric.key in RATES:
-        return formatting.percents_apart(gap.value, gap.rest_value, 1)
-    return formatting.apart(gap.metric, gap.value, gap.rest_value)
+        return formatting.distinct_percents(gap.value, gap.rest_value, 1)
+    return formatting.distinct_metric_values(gap.metric, gap.value, gap.rest_value)
 
 
 def _estimate(evaluation: Evaluation, gap: GroupGap) -> str:
     """Format a gap, as in "16.4% (95% CI 14.8% to 18.1%) vs. 7.6% in the other rows (p < 0.001)"."""
     metric, (value, rest_value) = gap.metric, _values(gap)
     if metric.key in RATES and evaluation.task.thresholds:
-        rates = rates_now(evaluation, [gap.group]).figures(metric.key)
+        rates = current_rates(evaluation, [gap.group]).rate_statistics(metric.key)
         ends = rates["low"].item(), rates["high"].item()
-        low, high = formatting.percents_apart(*ends, 1) if math.isfinite(sum(ends)) else ("", "")
+        low, high = formatting.distinct_percents(*ends, 1) if math.isfinite(sum(ends)) else ("", "")
     else:
-        _, interval = group_scores.measured(evaluation, [metric.key], [gap.group])[0][metric.key]
-        low, high = formatting.apart(metric, interval.low, interval.high) if interval else ("", "")
+        _, interval = group_scores.group_estimates(evaluation, [metric.key], [gap.group])[0][metric.key]
+        low, high = (
+            formatting.distinct_metric_values(metric, interval.low, interval.high) if interval else ("", "")
+        )
     if low:
         value = f"{value} (95% CI {low} to {high})"
     return f"{value} vs. {rest_value} in the other rows ({p_equals(gap.p)})"
@@ -171,12 +173,12 @@ def _fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
     headline = f"{metric.name} is {'higher' if gap.value > gap.rest_value else 'lower'} {where}."
     numbers = [f"In this group of {formatting.counted(gap.group.size)}, it is {_estimate(evaluation, gap)}."]
     template = _LAY_RATE_SUMMARIES.get(metric.key, _LAY_METRIC_SUMMARY)
-    fields = {"metric": metric.name, "direction": formatting.which_is_better(metric)}
+    fields = {"metric": metric.name, "direction": formatting.direction_hint(metric)}
     lay_summary = [template.format(where=where, value=value, rest=rest_value, **fields)]
     if metric.key in _PREVALENCE_DEPENDENT and evaluation.task.thresholds:
         # This is not folded away, because a correct model can differ between groups in this way.
-        prevalence = rates_now(evaluation, [gap.group]).figures("prevalence")
-        inside, outside = formatting.percents_apart(
+        prevalence = current_rates(evaluation, [gap.group]).rate_statistics("prevalence")
+        inside, outside = formatting.distinct_percents(
             prevalence["value"].item(), prevalence["others"].item(), 1
         )
         numbers.append(f"This rate depends on prevalence, which is {inside} vs. {outside}.")
@@ -203,12 +205,12 @@ def _no_fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
     if not groupings:
         reason = f"Grouping by {columns} puts all the rows in one group."
         lay_summary = f"Grouping by {columns} gives only one group, so there is nothing to compare."
-        return Verdict(UNKNOWN, "No groups to compare.", reason, lay_summary=lay_summary)
+        return Verdict(INCONCLUSIVE, "No groups to compare.", reason, lay_summary=lay_summary)
     testable = [group for grouping in groupings for group in testable_groups(grouping)]
     if not testable:
         reason = f"Grouped by {columns}, every group has fewer than {group_scores.MIN_CLASS_ROWS} rows."
         lay_summary = f"The groups ({columns}) are too small to compare."
-        return Verdict(UNKNOWN, "The groups are too small to test.", reason, lay_summary=lay_summary)
+        return Verdict(INCONCLUSIVE, "The groups are too small to test.", reason, lay_summary=lay_summary)
     numbers, details = _largest_gap(search, name_groups), _method(search)
     if n_untested := sum(len(grouping.groups) for grouping in groupings) - len(testable):
         details += f" {formatting.counted(n_untested, 'group')} could not be tested."
@@ -219,18 +221,20 @@ def _no_fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
         else:
             headline = "No group differs by more than the tolerance."
             lay_summary = f"The model performs about equally well in every group ({columns})."
-        return Verdict(FINE, headline, numbers, details, lay_summary)
+        return Verdict(NO_FAULT, headline, numbers, details, lay_summary)
     defined = [
         metric for metric in search.inconclusive_metrics if math.isfinite(evaluation.value(metric.key))
     ]
     if not defined:
         headline = f"Groups cannot be compared on {search.metric.name}, which has no finite value."
-        return Verdict(UNKNOWN, headline, numbers, details, "The groups cannot be compared on this data.")
+        return Verdict(
+            INCONCLUSIVE, headline, numbers, details, "The groups cannot be compared on this data."
+        )
     limits = (scarcity(evaluation, defined[0], group.rows) for group in testable)
     limit = min(limits, key=lambda limit: limit.size)
     names = phrases.listed([metric.name for metric in defined], 5, "or")
     return Verdict(
-        UNKNOWN,
+        INCONCLUSIVE,
         f"The comparison of groups is inconclusive: one group has {limit.text}.",
         numbers,
         f"A difference larger than the tolerance is still possible in {names}. {details}",
@@ -241,7 +245,7 @@ def _no_fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
 def _largest_gap(search: GroupSearch, name_groups: bool) -> str:
     """Describe the most important gap when none is a fault."""
     gap = search.top_gap
-    if gap is None or not (gap.is_significant or gap.metric.merit(gap.rest_value - gap.value) > 0):
+    if gap is None or not (gap.is_significant or gap.metric.oriented(gap.rest_value - gap.value) > 0):
         return ""
     where, estimate = where_clause(gap, name_groups), _estimate(search.evaluation, gap)
     if gap.is_significant:

@@ -10,21 +10,21 @@ from typing import Literal
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.thresholds import roundest
+from dashboard.display.thresholds import shortest_between
 from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached, cached_up_to
 from dashboard.intake.column import Column
-from dashboard.intake.loading import header_among
+from dashboard.intake.loading import resolve_header
 from dashboard.intake.predictions import Predictions
 from dashboard.messages import Message, Names
 from dashboard.settings import Filter
 
 N_BINS = 5
-MOST_UNBINNED = 12
-MOST_PERIODS = 14
+MAX_UNBINNED_VALUES = 12
+MAX_PERIODS = 14
 MAX_GROUPS = 5000
 """If a column has more distinct values than this, the rarest are pooled."""
-MOST_OFFERED = 1000
+MAX_FILTER_VALUES = 1000
 EMPTY, CROSS = "(empty)", " × "
 _ID = re.compile(r"(?i:^|[\W_])(?i:id)$|[a-z]I[dD]$")
 _FOLD = re.compile(r"(?<![a-z])(k?folds?|cv|resamples?|repeats?)(?![a-z])|折", re.IGNORECASE)
@@ -57,7 +57,7 @@ class Grouping:
         return CROSS.join(self.columns)
 
 
-def columns_of(predictions: Predictions) -> list[str]:
+def groupable_columns(predictions: Predictions) -> list[str]:
     """Return every column that the rows can be grouped by, most likely first."""
     remaining = (
         name for name, column in predictions.table.columns.items() if column.kind not in ("empty", "list")
@@ -69,7 +69,7 @@ def is_fold_column(column: str) -> bool:
     return bool(_FOLD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)))
 
 
-def has_no_order(column: str) -> bool:
+def is_fold_or_id_column(column: str) -> bool:
     return is_fold_column(column) or bool(_ID.search(column))
 
 
@@ -77,10 +77,10 @@ def has_no_order(column: str) -> bool:
 def can_bin(predictions: Predictions, name: str) -> bool:
     """Return whether a column has dates, or too many distinct numbers for a group each. Ids never do."""
     column = predictions.table.columns[name]
-    if column.kind != "number" or has_no_order(name):
+    if column.kind != "number" or is_fold_or_id_column(name):
         return column.kind == "date"
     values = column.numbers().values
-    return any(len(np.unique(sample)) > MOST_UNBINNED for sample in (values[:1000], values))
+    return any(len(np.unique(sample)) > MAX_UNBINNED_VALUES for sample in (values[:1000], values))
 
 
 @cached_up_to(10)
@@ -138,19 +138,19 @@ def crossed(predictions: Predictions, first: Grouping, second: Grouping) -> Grou
     return Grouping(first.columns + second.columns, "values", _groups(codes, labelled, predictions.count))
 
 
-def crossed_names(headers: Collection[str], text: str) -> tuple[str, ...]:
+def parse_by_option(headers: Collection[str], text: str) -> tuple[str, ...]:
     """Parse a value of `--by` into one column name, or two to cross."""
     parts = [text] if text in headers else re.split(r"\s*[,*×]\s*", text)
     if len(parts) > 2:
         raise InputError(f"'{text}' names {len(parts)} columns.", "Give one column, or two to cross.", "--by")
-    return tuple(dict.fromkeys(header_among(headers, part) for part in parts))
+    return tuple(dict.fromkeys(resolve_header(headers, part) for part in parts))
 
 
-def columns_in(predictions: Predictions, text: str) -> tuple[str, ...]:
-    columns = crossed_names(predictions.table.columns, text)
+def resolve_by_option(predictions: Predictions, text: str) -> tuple[str, ...]:
+    columns = parse_by_option(predictions.table.columns, text)
     run_columns = predictions.experiment.columns if predictions.experiment else ()
     for name in columns:
-        if name not in columns_of(predictions) or (
+        if name not in groupable_columns(predictions) or (
             name in predictions.stacked_by and name not in run_columns
         ):
             cause = Message("Cannot group the rows by column {column}.", column=Names.columns(name))
@@ -223,7 +223,7 @@ def bin_edges(values: np.ndarray, count: np.ndarray | None) -> list[float]:
         if high == ordered[0]:  # A very common minimum, such as 0, gets a bin of its own.
             high = float(ordered[min(np.searchsorted(ordered, high, "right"), len(ordered) - 1)])
         if math.isfinite(high):
-            edges.add(0.0 if low < 0 <= high else roundest(low, high))
+            edges.add(0.0 if low < 0 <= high else shortest_between(low, high))
     return sorted(edges)
 
 
@@ -242,7 +242,7 @@ def _ranges(column: str, values: np.ndarray, count: np.ndarray | None) -> Assign
         low, under = (None if edge is None else formatting.exact(edge) for edge in (start, stop))
         label = f"{low} to under {under}" if low and under else f"under {under}" if under else f"{low} and up"
         # A filter includes both ends, so its upper end is a round number just below the next edge.
-        high = None if stop is None else formatting.exact(-roundest(-stop, -maximum))
+        high = None if stop is None else formatting.exact(-shortest_between(-stop, -maximum))
         labelled.append((label, Filter(column, (), low, high)))
     return codes, labelled
 
@@ -253,7 +253,7 @@ def _periods(column: str, dates: np.ndarray) -> Assignment:
         shift = {("D", 7): 3, ("Y", step): 1970}.get((unit, step), 0)
         ends = np.array([dates.min(), dates.max()]).astype(f"M8[{unit}]").astype(np.int64)
         first, last = ((ends + shift) // step).tolist()
-        if last - first < MOST_PERIODS:
+        if last - first < MAX_PERIODS:
             break
     starts = (np.arange(first, last + 1) * step - shift).astype(f"M8[{unit}]")
     codes = np.searchsorted(starts[1:].astype(dates.dtype), dates, "right")
@@ -272,7 +272,7 @@ def _period_name(unit: str, step: int, span: Sequence[str]) -> str:
 @cached
 def common_values(predictions: Predictions, name: str) -> list[str]:
     """List a column's most common values in the unfiltered file, with "" for an empty cell."""
-    _, labelled = _by_value(predictions.table.columns[name], slice(None), None, MOST_OFFERED)
+    _, labelled = _by_value(predictions.table.columns[name], slice(None), None, MAX_FILTER_VALUES)
     return [filter_.values[0] for _, filter_ in labelled if filter_]
 
 

@@ -14,10 +14,10 @@ MODELS_AT_FULL_EFFORT = 3
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LazySource:
     """A `Source` that is built on demand. Its stamp identifies it, and serves as the cache key."""
 
-    stamp: Hashable
+    cache_key: Hashable
     source: Callable[[], Source] = field(compare=False)
 
 
@@ -37,9 +37,9 @@ def sampling_per_model(predictions: Predictions) -> Sampling:
 
 
 @cached_up_to(512)
-def intervals_of(
+def cached_intervals(
     predictions: Predictions,
-    lazy_source: Evidence,
+    lazy_source: LazySource,
     metrics: tuple[Metric, ...],
     progress: Callable[[float], None],
 ) -> dict[str, Interval]:

@@ -11,13 +11,13 @@ from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.intervals import sampling_of
-from dashboard.intake.loading import column_named
+from dashboard.intake.loading import resolve_column
 from dashboard.messages import Flag, Message, Names
 from dashboard.phrases import Affixes, quoted
 from dashboard.settings import read_rule
-from metrics.costs import Costs, Ledger
+from metrics.costs import CostCurve, Costs
 from metrics.ranking import Ranking
-from metrics.uncertainty.totals import total_margins
+from metrics.uncertainty.totals import cost_margins_of_error
 
 CostBaseline = Literal["none", "all"]
 """The two policies that need no model: flag no rows, and flag all rows."""
@@ -31,7 +31,7 @@ class _AmountColumn(NamedTuple):
     for_negatives: bool
 
 
-def costs_of(evaluation: Evaluation) -> Costs | None:
+def effective_costs(evaluation: Evaluation) -> Costs | None:
     """Return the costs that the user entered, or else those in the threshold's cost rule."""
     setting = evaluation.chosen_threshold
     rule_costs = read_rule(setting).costs if isinstance(setting, str) else None
@@ -54,7 +54,7 @@ def cost_amounts(evaluation: Evaluation, costs: Costs) -> dict[str, np.ndarray]:
 @cached_up_to(4)
 def _amounts(evaluation: Evaluation, amount_column: _AmountColumn) -> np.ndarray:
     table = evaluation.predictions.table
-    column = table.columns[name := column_named(table, amount_column.name)]
+    column = table.columns[name := resolve_column(table, amount_column.name)]
     values = column.numbers().values[evaluation.table_rows]
     used = np.where(evaluation.predictions.truth, amount_column.for_positives, amount_column.for_negatives)
     if len(invalid := np.flatnonzero(used & ~((values >= 0) & np.isfinite(values)))):
@@ -80,17 +80,17 @@ def _cumulative_amounts(evaluation: Evaluation, column: _AmountColumn | None) ->
     return Ranking.of(truth, evaluation.scores_or_labels, weights)
 
 
-def cost_ledger(evaluation: Evaluation, costs: Costs) -> Ledger:
+def cost_ledger(evaluation: Evaluation, costs: Costs) -> CostCurve:
     amounts = {column.name: _cumulative_amounts(evaluation, column) for column in _amount_columns(costs)}
     rows = evaluation.ranking if evaluation.has_scores else _cumulative_amounts(evaluation, None)
-    return Ledger(rows, costs, amounts)
+    return CostCurve(rows, costs, amounts)
 
 
 @dataclass(frozen=True, eq=False)
 class CostSummary:
     """The total cost at any threshold, and how to format it."""
 
-    ledger: Ledger
+    ledger: CostCurve
     currency: Affixes
     review_cost: float | None = None
     review_from: float | None = None
@@ -111,7 +111,7 @@ class CostSummary:
 
     @property
     def baselines(self) -> dict[CostBaseline, float]:
-        return {"none": self.ledger.nobody, "all": self.ledger.everybody}
+        return {"none": self.ledger.flag_none_cost, "all": self.ledger.flag_all_cost}
 
     @property
     def best_baseline(self) -> CostBaseline:
@@ -138,20 +138,20 @@ class CostSummary:
         return self.format_money(self.sign * total)
 
 
-def bill_of(evaluation: Evaluation, *, only_if_it_matters: bool = True) -> CostSummary | None:
+def cost_summary(evaluation: Evaluation, *, only_if_it_matters: bool = True) -> CostSummary | None:
     """Return the cost summary, or None if there are no costs.
 
     By default, also return None if the total is the same at every threshold.
     """
-    costs, settings = costs_of(evaluation), evaluation.settings
-    if costs is None or (only_if_it_matters and not costs.matter):
+    costs, settings = effective_costs(evaluation), evaluation.settings
+    if costs is None or (only_if_it_matters and not costs.depend_on_threshold):
         return None
     return CostSummary(
         cost_ledger(evaluation, costs), settings.wording.affixes, settings.review_cost, evaluation.review_from
     )
 
 
-def acting_threshold(evaluation: Evaluation) -> float:
+def effective_threshold(evaluation: Evaluation) -> float:
     """Return the threshold at which costs are computed: 0.5 for labels, which count as scores of 0 and 1."""
     return evaluation.threshold if evaluation.has_scores else 0.5
 
@@ -162,7 +162,7 @@ def _margins(
 ) -> dict[str, np.ndarray]:
     truth, sampling = evaluation.predictions.truth, sampling_of(evaluation.predictions)
     scores = evaluation.scores_or_labels
-    flagged, passed = costs.of_rows(truth, cost_amounts(evaluation, costs))
+    flagged, passed = costs.per_row(truth, cost_amounts(evaluation, costs))
     unflagged = passed
     if review:
         review_from, review_cost = review
@@ -175,7 +175,7 @@ def _margins(
         "versus all": (flagged - flagged, unflagged - flagged),
     }
     return {
-        name: total_margins(above, below, scores, np.array(thresholds), sampling)
+        name: cost_margins_of_error(above, below, scores, np.array(thresholds), sampling)
         for name, (above, below) in costs_above_and_below.items()
     }
 
@@ -198,8 +198,8 @@ def margins_of_error(
     }
 
 
-def total_range(evaluation: Evaluation, summary: CostSummary) -> tuple[float, float]:
+def total_cost_interval(evaluation: Evaluation, summary: CostSummary) -> tuple[float, float]:
     """Return the 95% confidence interval of the total cost, for a dataset of this size."""
-    threshold = acting_threshold(evaluation)
+    threshold = effective_threshold(evaluation)
     margin = margins_of_error(evaluation, summary, [threshold])[threshold]["total"]
     return summary.interval(summary.total(threshold), margin)

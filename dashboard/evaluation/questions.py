@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from dashboard.display import formatting
+from dashboard.evaluation.building import without_default_filters
 from dashboard.evaluation.cautions import auc_z
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.in_view import across
 from dashboard.findings import OpenQuestion, Remedy
-from dashboard.intake import Predictions, pooled_columns
+from dashboard.intake import Predictions, separating_columns
 from dashboard.intake.roles.quantiles import quantile_levels
-from dashboard.intake.subsets import restricted, rows_passing
+from dashboard.intake.subsets import filter_incomplete_rows, table_filter_mask
 from dashboard.messages import Message, Names
 from dashboard.settings import Filter, filters_in_words
 from metrics.uncertainty.interval import Z
@@ -23,7 +23,7 @@ _MAX_QUANTILES_OFFERED = 6
 
 def ask_if_ambiguous(evaluation: Evaluation) -> None:
     """Raise an `OpenQuestion` if the data has two interpretations that give different results."""
-    original = evaluation.as_filed
+    original = evaluation.with_original_names
     _ask_about_blanks(original)
     _ask_about_positive_class(original)
     _ask_about_quantiles(original)
@@ -31,12 +31,12 @@ def ask_if_ambiguous(evaluation: Evaluation) -> None:
 
 def _ask_about_blanks(evaluation: Evaluation) -> None:
     predictions = evaluation.predictions
-    if predictions.roles.missing or all(gap.lacks != "class" for gap in predictions.incomplete):
+    if predictions.roles.missing or all(gap.kind != "class" for gap in predictions.incomplete):
         return
-    columns = [] if "pooled-runs" in predictions.table.undone else [*pooled_columns(predictions)]
-    rows, run = _run_with_most_blanks(across(evaluation, columns).predictions, columns)
-    gaps = [gap for gap in rows.incomplete if gap.lacks == "class" and len(gap.rows)]
-    blank, labelled = sum(rows.size_in_table(gap.rows) for gap in gaps), round(rows.labelled)
+    columns = [] if "pooled-runs" in predictions.table.undone else [*separating_columns(predictions)]
+    rows, run = _run_with_most_blanks(without_default_filters(evaluation, columns).predictions, columns)
+    gaps = [gap for gap in rows.incomplete if gap.kind == "class" and len(gap.rows)]
+    blank, labelled = sum(rows.size_in_table(gap.rows) for gap in gaps), round(rows.n_labelled)
     if blank <= MAX_BLANK_FRACTION * labelled:
         return
     template = (
@@ -65,7 +65,7 @@ def _run_with_most_blanks(rows: Predictions, columns: Sequence[str]) -> tuple[Pr
 
     A run whose labels are all blank counts as a missing run, and is ignored.
     """
-    blank = np.concatenate([gap.rows for gap in rows.incomplete if gap.lacks == "class"])
+    blank = np.concatenate([gap.rows for gap in rows.incomplete if gap.kind == "class"])
     if not columns or not len(blank):
         return rows, []
     table, all_rows = rows.table, np.concatenate([rows.rows, blank])
@@ -78,8 +78,8 @@ def _run_with_most_blanks(rows: Predictions, columns: Sequence[str]) -> tuple[Pr
     )
     worst = np.argmax(np.where(blanks < sizes, blanks / np.maximum(sizes, 1), -1))
     worst_run = rows.take(runs[~is_blank] == worst)
-    run = [Filter(name, (*worst_run.values_of(name),)) for name in columns]
-    return restricted(worst_run, lambda others: rows_passing(table, others, run)), run
+    run = [Filter(name, (*worst_run.unique_values(name),)) for name in columns]
+    return filter_incomplete_rows(worst_run, lambda others: table_filter_mask(table, others, run)), run
 
 
 def _ask_about_positive_class(evaluation: Evaluation) -> None:
@@ -111,7 +111,7 @@ def _ask_about_quantiles(evaluation: Evaluation) -> None:
     predictions, column = evaluation.predictions, evaluation.predictions.quantile_column
     if column is None or evaluation.settings.filter_on(column) != Filter(column):
         return
-    levels = quantile_levels(predictions.values_of(column))
+    levels = quantile_levels(predictions.unique_values(column))
     if len(levels) < 2:
         return
     nearest = sorted(levels, key=lambda name: abs(levels[name] - 0.5))[:_MAX_QUANTILES_OFFERED]

@@ -7,25 +7,25 @@ from typing import Any
 
 from dashboard import phrases
 from dashboard.evaluation import calibration, group_scores
-from dashboard.evaluation.comparisons import comparisons, mixed_thresholds
+from dashboard.evaluation.baseline import baseline_verdict
+from dashboard.evaluation.building import without_default_filters
+from dashboard.evaluation.comparisons import compare_models, mixed_thresholds_warning
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.folds import fold_findings, fold_spreads, folds_of
-from dashboard.evaluation.group_rates import RATES, rates_now
+from dashboard.evaluation.folds import fold_findings, fold_grouping, fold_mean_and_sd
+from dashboard.evaluation.group_rates import RATES, current_rates
 from dashboard.evaluation.group_verdict import group_verdict, search_groups
-from dashboard.evaluation.groups import Grouping, columns_in
-from dashboard.evaluation.in_view import across
+from dashboard.evaluation.groups import Grouping, resolve_by_option
 from dashboard.evaluation.run_scores import all_runs, has_several_runs
-from dashboard.evaluation.scoreboard import Scoreboard, verdict
-from dashboard.evaluation.thresholds import on_tuning_rows
-from dashboard.evaluation.tuning import shows_tuning_rows
-from dashboard.evaluation.yardstick import yardstick_verdict
-from dashboard.findings import Finding, once_each
-from dashboard.intake import pooled_columns
+from dashboard.evaluation.scoreboard import Scoreboard, comparison_verdict
+from dashboard.evaluation.thresholds import on_validation_set
+from dashboard.evaluation.tuning import reports_validation_set
+from dashboard.findings import Finding, merge_similar
+from dashboard.intake import separating_columns
 from dashboard.intake.predictions import Predictions
 from dashboard.messages import Message
 from dashboard.progress import Progress, silent
 from metrics.catalogue import CATALOGUE
-from metrics.grouped import largest_errors
+from metrics.grouped import error_bounds
 from metrics.uncertainty import Interval
 from metrics.undefined import reason_of
 
@@ -49,11 +49,11 @@ def json_number(value: float) -> float | None:
     return value if isinstance(value, int) else float(value)
 
 
-def whole(count: float) -> float:
+def int_if_whole(count: float) -> float:
     return round(count) if math.isfinite(count) and count == round(count) else count
 
 
-def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
+def role_choices(predictions: Predictions) -> list[tuple[str, str, str]]:
     """Return each role's name, its columns or value, and the reason for the choice."""
     single = {"task": predictions.task, "positive": predictions.positive_class or ""}
     return [
@@ -62,7 +62,7 @@ def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
     ]
 
 
-def findings_of_all(by_model: Mapping[str, Sequence[Finding]]) -> list[Finding]:
+def merge_model_findings(by_model: Mapping[str, Sequence[Finding]]) -> list[Finding]:
     """Prefix each finding with its model's name, or list it once if it holds for every model."""
     named = (
         finding
@@ -71,7 +71,7 @@ def findings_of_all(by_model: Mapping[str, Sequence[Finding]]) -> list[Finding]:
         for name, findings in by_model.items()
         for finding in findings
     )
-    return once_each(dict.fromkeys(named))
+    return merge_similar(dict.fromkeys(named))
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:
@@ -89,20 +89,22 @@ def with_findings(result: Mapping[str, Any], findings: Iterable[Finding]) -> dic
 def _keys(evaluation: Evaluation) -> list[str]:
     """Return the metrics that the file allows, except expensive ones that were not selected."""
     picked = evaluation.settings.metrics or ()
-    return [key for key, metric in evaluation.offered.items() if not metric.on_request or key in picked]
+    return [
+        key for key, metric in evaluation.available_metrics.items() if not metric.on_request or key in picked
+    ]
 
 
 def _numbers(values: Mapping[str, float]) -> dict[str, float | None]:
     return {
-        key: json_number(whole(value) if CATALOGUE[key].unit == "count" else value)
+        key: json_number(int_if_whole(value) if CATALOGUE[key].unit == "count" else value)
         for key, value in values.items()
     }
 
 
 def _largest_errors(evaluation: Evaluation) -> dict[str, Any]:
-    if evaluation.model.grouped is None:
+    if evaluation.model.bins is None:
         return {}
-    return {"largest_error": _numbers(largest_errors(evaluation.ranking))}
+    return {"largest_error": _numbers(error_bounds(evaluation.ranking))}
 
 
 def _model(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
@@ -120,9 +122,9 @@ def _model(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
 
 
 def _validation_results(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
-    if not shows_tuning_rows(evaluation):
+    if not reports_validation_set(evaluation):
         return {}
-    tuner = on_tuning_rows(evaluation)
+    tuner = on_validation_set(evaluation)
     scored = _model(tuner, keys)
     parts = {key: scored[key] for key in ("metrics", "cost", "review") if key in scored}
     return {"tuned_on": {"rows": tuner.predictions.row_count, **parts}}
@@ -131,7 +133,7 @@ def _validation_results(evaluation: Evaluation, keys: Sequence[str]) -> dict[str
 def _groups(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
     groups = {
         split.column: _group_results(rows, keys, split)
-        for rows, split in group_scores.asked_groups(evaluation)
+        for rows, split in group_scores.requested_groups(evaluation)
     }
     return {"groups": groups} if groups else {}
 
@@ -141,14 +143,14 @@ def _group_results(evaluation: Evaluation, keys: Sequence[str], split: Grouping)
     for group, values in zip(
         split.groups, group_scores.values_by_group(evaluation, keys, split), strict=True
     ):
-        size = {} if evaluation.predictions.count is None else {"count": whole(group.size)}
-        rows = evaluation.predictions.table.rows_in(evaluation.predictions.rows[group.rows])
+        size = {} if evaluation.predictions.count is None else {"count": int_if_whole(group.size)}
+        rows = evaluation.predictions.table.count_rows(evaluation.predictions.rows[group.rows])
         groups[group.name] = {"rows": rows, **size, "metrics": _numbers(values)}
-        if evaluation.model.grouped is not None:
+        if evaluation.model.bins is not None:
             groups[group.name] |= _largest_errors(evaluation.for_group(group.rows))
     if evaluation.task.thresholds:
-        rates = rates_now(evaluation, split.groups)
-        figures = {key: rates.figures(key) for key in RATES}
+        rates = current_rates(evaluation, split.groups)
+        figures = {key: rates.rate_statistics(key) for key in RATES}
         for index, group in enumerate(split.groups):
             groups[group.name]["rates"] = {
                 key: {name: json_number(array[index, 0]) for name, array in columns.items()}
@@ -158,17 +160,17 @@ def _group_results(evaluation: Evaluation, keys: Sequence[str], split: Grouping)
 
 
 def _folds(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
-    if (folds := folds_of(evaluation)) is None:
+    if (folds := fold_grouping(evaluation)) is None:
         return {}
-    metrics = {key: spread._asdict() for key, spread in fold_spreads(evaluation, keys).items()}
+    metrics = {key: spread._asdict() for key, spread in fold_mean_and_sd(evaluation, keys).items()}
     return {"folds": {"column": folds.column, "count": len(folds.groups), "metrics": metrics}}
 
 
 def _coverage(predictions: Predictions) -> dict[str, Any]:
-    if not predictions.unpredicted:
+    if not predictions.n_missing_predictions:
         return {}
-    labelled = whole(predictions.labelled)
-    return {"coverage": {"predicted": labelled - predictions.unpredicted, "labelled": labelled}}
+    labelled = int_if_whole(predictions.n_labelled)
+    return {"coverage": {"predicted": labelled - predictions.n_missing_predictions, "labelled": labelled}}
 
 
 def _runs(evaluation: Evaluation, asked: Sequence[str], progress: Progress) -> dict[str, Any]:
@@ -177,7 +179,7 @@ def _runs(evaluation: Evaluation, asked: Sequence[str], progress: Progress) -> d
         return {}
     runs, experiment = [], all_runs(evaluation, progress)
     experiment.run_models(asked)
-    for run, result in experiment.scored.items():
+    for run, result in experiment.by_run.items():
         scored = result and result.evaluation
         metrics = _numbers(scored.values(asked or _keys(scored))) if scored else {}
         sizes = (
@@ -186,7 +188,7 @@ def _runs(evaluation: Evaluation, asked: Sequence[str], progress: Progress) -> d
         runs.append(
             {"dataset": run.dataset, "method": run.method, "run": run.run, **sizes, "metrics": metrics}
         )
-    shown = (evaluation.settings.filter_on(name) for name in pooled_columns(evaluation.predictions))
+    shown = (evaluation.settings.filter_on(name) for name in separating_columns(evaluation.predictions))
     return {
         "run": {condition.column: condition.values[0] for condition in shown if len(condition.values) == 1},
         "runs": runs,
@@ -196,10 +198,10 @@ def _runs(evaluation: Evaluation, asked: Sequence[str], progress: Progress) -> d
 def _verdicts(evaluation: Evaluation) -> dict[str, Any]:
     """Return the calibration verdict, and the group verdict if `--by` names any groups."""
     verdicts = {}
-    if not isinstance(forecast := calibration.forecast_of(evaluation), str):
-        verdicts["calibration"] = calibration.verdict_of(forecast).as_json()
-    by = [{*columns_in(evaluation.predictions, text)} for text in evaluation.settings.by]
-    if by and (search := search_groups(across(evaluation, set.intersection(*by)))):
+    if not isinstance(forecast := calibration.probabilities_to_check(evaluation), str):
+        verdicts["calibration"] = calibration.calibration_verdict(forecast).as_json()
+    by = [{*resolve_by_option(evaluation.predictions, text)} for text in evaluation.settings.by]
+    if by and (search := search_groups(without_default_filters(evaluation, set.intersection(*by)))):
         verdicts["groups"] = group_verdict(search).as_json()
     return {"verdicts": verdicts} if verdicts else {}
 
@@ -216,7 +218,7 @@ def score(evaluation: Evaluation, asked: Sequence[str] = (), progress: Progress 
         cautions[name] = scored.findings_on("cautions", "costs")
         if len(predictions) > FREE_CACHE_ABOVE:
             predictions.cache.clear()
-    truth, findings = predictions.roles.truth or (), [*predictions.findings, *findings_of_all(results)]
+    truth, findings = predictions.roles.truth or (), [*predictions.findings, *merge_model_findings(results)]
     if has_several_runs(evaluation):
         findings += all_runs(evaluation, progress).findings
     return {
@@ -226,7 +228,7 @@ def score(evaluation: Evaluation, asked: Sequence[str] = (), progress: Progress 
         **_coverage(predictions),
         "truth": truth[0] if len(truth) == 1 else list(truth) or None,
         "positive": predictions.positive_class,
-        **with_findings({}, [*findings, *findings_of_all(cautions)]),
+        **with_findings({}, [*findings, *merge_model_findings(cautions)]),
         "chosen": [
             {"role": reason.role, "columns": reason.columns, "why": reason.text}
             for reason in predictions.reasons
@@ -244,8 +246,8 @@ def _interval_bounds(intervals: Mapping[str, Interval]) -> dict[str, list[float]
 
 def _group_intervals(evaluation: Evaluation, scored: Mapping[str, Any], progress: Progress) -> dict[str, Any]:
     groups: dict[str, Any] = {}
-    for rows, split in group_scores.asked_groups(evaluation):
-        measured = group_scores.measured(rows, list(scored["metrics"]), split.groups, progress)
+    for rows, split in group_scores.requested_groups(evaluation):
+        measured = group_scores.group_estimates(rows, list(scored["metrics"]), split.groups, progress)
         groups[split.column] = {
             name: group | {"intervals": _interval_bounds({key: pair[1] for key, pair in pairs.items()})}
             for (name, group), pairs in zip(scored["groups"][split.column].items(), measured, strict=True)
@@ -254,10 +256,12 @@ def _group_intervals(evaluation: Evaluation, scored: Mapping[str, Any], progress
 
 
 def _calibration(evaluation: Evaluation) -> dict[str, Any]:
-    if isinstance(forecast := calibration.forecast_of(evaluation), str):
+    if isinstance(forecast := calibration.probabilities_to_check(evaluation), str):
         return {}
-    slope, intercept = map(json_number, calibration.line_of(forecast.evaluation))
-    return {"calibration": {"p": calibration.p_of(forecast), "slope": slope, "intercept": intercept}}
+    slope, intercept = map(json_number, calibration.slope_and_intercept(forecast.evaluation))
+    return {
+        "calibration": {"p": calibration.corrected_p_value(forecast), "slope": slope, "intercept": intercept}
+    }
 
 
 def with_intervals(
@@ -273,12 +277,15 @@ def with_intervals(
             "no_interval": {key: interval.reason for key, interval in intervals.items() if not interval},
             **_group_intervals(model, scored, progress),
             **_calibration(model),
-            "verdicts": {"yardstick": yardstick_verdict(model).as_json(), **scored.get("verdicts", {})},
+            "verdicts": {"yardstick": baseline_verdict(model).as_json(), **scored.get("verdicts", {})},
         }
     cautions = evaluation.findings_on("intervals")
-    result = with_findings(result, [*cautions, *mixed_thresholds(evaluation)]) | {"models": models}
+    result = with_findings(result, [*cautions, *mixed_thresholds_warning(evaluation)]) | {"models": models}
     if len(models) < 2:
         return result
     keys = [key for scored in models.values() for key in scored["metrics"]]
-    tests = [comparison.as_json() for comparison in comparisons(evaluation, keys, progress)]
-    return result | {"comparisons": tests, "verdict": verdict(Scoreboard.of(evaluation), progress).as_json()}
+    tests = [comparison.as_json() for comparison in compare_models(evaluation, keys, progress)]
+    return result | {
+        "comparisons": tests,
+        "verdict": comparison_verdict(Scoreboard.of(evaluation), progress).as_json(),
+    }

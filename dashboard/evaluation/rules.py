@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from dashboard.display import formatting
 from dashboard.errors import InputError
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.money import costs_of
-from dashboard.evaluation.thresholds import by_rule
+from dashboard.evaluation.money import effective_costs
+from dashboard.evaluation.thresholds import choose_by_rule
 from dashboard.settings import Option, Settings, read_rule
 from metrics.costs import Costs
-from metrics.floors import FLOORS
+from metrics.guarantees import GUARANTEED_RULES
 from metrics.rules import Rule
 
 # Each rule that has a parameter is stored as its full text.
@@ -55,7 +55,11 @@ def rule_name(rule: Rule, current_costs: Costs | None, confidence: float | None 
         is_current = current_costs and rule.costs.terms == current_costs.terms
         return name if is_current else f"{name} at the previous costs"
     name = _with_parameter(RULES[rule.kind][0], rule)
-    return f"{name} with {100 * confidence:.10g}% confidence" if confidence and rule.kind in FLOORS else name
+    return (
+        f"{name} with {100 * confidence:.10g}% confidence"
+        if confidence and rule.kind in GUARANTEED_RULES
+        else name
+    )
 
 
 def rule_description(rule: Rule) -> str:
@@ -81,29 +85,29 @@ class RuleResult:
 
 def try_rule(evaluation: Evaluation, rule: Rule, confidence: float | None = None) -> RuleResult:
     """Return exactly what every page would show if the rule were applied."""
-    confidence = confidence if rule.kind in FLOORS else None
-    name = rule_name(rule, costs_of(evaluation), confidence)
+    confidence = confidence if rule.kind in GUARANTEED_RULES else None
+    name = rule_name(rule, effective_costs(evaluation), confidence)
     settings = replace(with_current_costs(evaluation, evaluation.settings), confidence=confidence)
     trial = evaluation.with_settings(settings)
     if rule.costs and settings.review_cost is not None:
         trial = trial.with_threshold(None)  # Clear the review band, since the rule chooses that too.
     trial = trial.with_threshold(str(rule))
-    choice, _ = by_rule(trial, str(rule))
+    choice, _ = choose_by_rule(trial, str(rule))
     if math.isnan(choice.threshold):
         return RuleResult(rule, confidence, name, None, False, choice.note)
-    point, ranking = trial.operating_point, trial.tuner.ranking
+    point, ranking = trial.operating_point, trial.tuning_evaluation.ranking
     # The app replaces an infinite threshold with a finite one, which may flag different rows.
     met = choice.met and ranking.counts_at(point.threshold) == ranking.counts_at(choice.threshold)
     return RuleResult(rule, confidence, name, trial, met, point.finding.text if point.finding else "")
 
 
-def bare_rule(evaluation: Evaluation) -> Rule | None:
+def live_rule_of(evaluation: Evaluation) -> Rule | None:
     """Return the live rule, if the threshold setting is one."""
     setting = evaluation.chosen_threshold
     return read_rule(setting) if isinstance(setting, str) else None
 
 
-def chosen_thresholds(evaluation: Evaluation) -> set[float | str | None]:
+def threshold_settings(evaluation: Evaluation) -> set[float | str | None]:
     """Return the user's numbers and rules for this model's thresholds. None stands for the default."""
     task = evaluation.task
     if not evaluation.has_scores or not (
@@ -114,9 +118,9 @@ def chosen_thresholds(evaluation: Evaluation) -> set[float | str | None]:
     return {evaluation.settings.threshold_for(evaluation.model.name, label) for label in labels}
 
 
-def tuned_afresh(evaluation: Evaluation) -> bool:
+def is_tuned_on_this_file(evaluation: Evaluation) -> bool:
     """Return whether the threshold is computed from this file's labels, by a live rule or by default."""
-    settings = chosen_thresholds(evaluation)
+    settings = threshold_settings(evaluation)
     if any(read_rule(rule).kind not in LABEL_FREE_RULES for rule in settings if isinstance(rule, str)):
         return True
     return None in settings and any(
@@ -126,15 +130,15 @@ def tuned_afresh(evaluation: Evaluation) -> bool:
 
 def rule_in_use(evaluation: Evaluation) -> tuple[Rule | None, float | None]:
     """Return the rule that chose the threshold, live or not, and its confidence level."""
-    if (decision := evaluation.decision) and decision.rule:
+    if (decision := evaluation.saved_threshold) and decision.rule:
         return read_rule(decision.rule), decision.confidence
-    rule = bare_rule(evaluation)
-    return rule, evaluation.settings.confidence if rule and rule.kind in FLOORS else None
+    rule = live_rule_of(evaluation)
+    return rule, evaluation.settings.confidence if rule and rule.kind in GUARANTEED_RULES else None
 
 
 def with_current_costs(evaluation: Evaluation, settings: Settings) -> Settings:
     """Save the costs of a live cost rule in the settings, so that they remain after the rule is replaced."""
-    label, costs = evaluation.predictions.label, costs_of(evaluation)
+    label, costs = evaluation.predictions.label, effective_costs(evaluation)
     return settings.with_costs(label, costs) if costs and not settings.costs_for(label) else settings
 
 
@@ -150,7 +154,7 @@ def _update_live_rules(settings: Settings, update: Callable[[str, str | None], s
 
 def with_costs(settings: Settings, label: str | None, costs: Costs) -> Settings:
     """Set the costs of a class, and update its live cost rules to match."""
-    new_rule = costs.rule if costs.matter else None
+    new_rule = costs.rule if costs.depend_on_threshold else None
     return _update_live_rules(
         settings.with_costs(label, costs),
         lambda text, rule_label: new_rule if rule_label == label and read_rule(text).costs else text,
@@ -173,7 +177,7 @@ def _keyword(rule: Rule) -> str:
 def configured_rule(option: Option[str], evaluation: Evaluation) -> Rule:
     """Return the live rule if it is of the option's kind, and otherwise the rule stored in the option."""
     keyword = _keyword(read_rule(option.default))
-    live_rule, stored = bare_rule(evaluation), evaluation.settings.get(option)
+    live_rule, stored = live_rule_of(evaluation), evaluation.settings.get(option)
     if live_rule and _keyword(live_rule) == keyword:
         return live_rule
     if stored.partition(":")[0].strip().lower() != keyword:
@@ -190,8 +194,8 @@ def available_rules(evaluation: Evaluation) -> list[Rule]:
     )
     bep, f1, youden, knee = map(read_rule, ("bep", "f1", "youden", "knee"))
     rules = [bep, f1, fbeta, youden, knee, *constraints]
-    if (costs := costs_of(evaluation)) and costs.matter:
+    if (costs := effective_costs(evaluation)) and costs.depend_on_threshold:
         rules.insert(0, read_rule(costs.rule))
-    if (live_rule := bare_rule(evaluation)) and live_rule not in rules:
+    if (live_rule := live_rule_of(evaluation)) and live_rule not in rules:
         rules.insert(0, live_rule)
     return rules

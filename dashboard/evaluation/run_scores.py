@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from dashboard.errors import InputError
+from dashboard.evaluation.building import build_evaluation
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation, Task
-from dashboard.evaluation.in_view import in_view
 from dashboard.evaluation.run_tests import RunDesign, ScoredRun
 from dashboard.findings import Finding
-from dashboard.intake import pooled_columns
+from dashboard.intake import separating_columns
 from dashboard.intake.predictions import Predictions, RunLayout
-from dashboard.intake.runs import RunRows, case_column, runs_of
-from dashboard.intake.subsets import filtered_by
+from dashboard.intake.runs import RunPredictions, find_sample_id_column, iter_runs
+from dashboard.intake.subsets import resolve_filter_column
 from dashboard.progress import Progress, silent
 from dashboard.settings import DisplayName, Settings, Wording
 from metrics.catalogue import TaskName
@@ -25,17 +25,17 @@ class AllRuns:
     """The evaluation of each combination of dataset, method and run."""
 
     experiment: RunLayout
-    scored: Mapping[RunRows, ScoredRun | None]
+    by_run: Mapping[RunPredictions, ScoredRun | None]
     """The runs in file order. A run with no usable rows maps to None."""
     _designs: dict[str, RunDesign] = field(default_factory=dict)
 
     @cached_property
     def datasets(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(run.dataset for run in self.scored))
+        return tuple(dict.fromkeys(run.dataset for run in self.by_run))
 
     @cached_property
     def methods(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(run.method for run in self.scored))
+        return tuple(dict.fromkeys(run.method for run in self.by_run))
 
     @property
     def dataset_header(self) -> str:
@@ -45,16 +45,16 @@ class AllRuns:
         if dataset not in self._designs:
             runs = {
                 (run.method, run.run): result
-                for run, result in self.scored.items()
+                for run, result in self.by_run.items()
                 if result and run.dataset == dataset
             }
             folds = math.prod(len(self.experiment.values[name]) for name in self.experiment.folds)
             self._designs[dataset] = RunDesign(runs, folds)
         return self._designs[dataset]
 
-    def expected(self, dataset: str) -> dict[str, list[str]]:
+    def expected_runs(self, dataset: str) -> dict[str, list[str]]:
         """List the runs that each method should have: its own, and those of any overlapping method."""
-        runs = [run for run in self.scored if run.dataset == dataset]
+        runs = [run for run in self.by_run if run.dataset == dataset]
         by_method = {method: [run.run for run in runs if run.method == method] for method in self.methods}
         return {
             method: [
@@ -70,22 +70,22 @@ class AllRuns:
 
     def run_models(self, keys: Sequence[str]) -> None:
         """Run the pretrained models that these metrics need."""
-        for run in filter(None, self.scored.values()):
+        for run in filter(None, self.by_run.values()):
             if run_models := run.evaluation.task.run_models:
                 run_models(run.evaluation, keys, silent)
 
     @property
     def findings(self) -> Iterator[Finding]:
         """Report the coverage of all the runs together, and the runs whose test set was not scored."""
-        rows = [run.evaluation.predictions for run in self.scored.values() if run]
+        rows = [run.evaluation.predictions for run in self.by_run.values() if run]
         if unscored := sum(run.finding("unscored-test-set") is not None for run in rows):
             text = (
                 f"The test set cannot be scored in {unscored:,} of {len(rows):,} runs, "
                 "so another split was used."
             )
             yield Finding.warning("unscored-test-set", text)
-        if n_missing := sum(run.unpredicted for run in rows):
-            labelled = sum(run.labelled for run in rows)
+        if n_missing := sum(run.n_missing_predictions for run in rows):
+            labelled = sum(run.n_labelled for run in rows)
             text = f"Over all runs, {n_missing:,} of {labelled:,.0f} rows have no prediction."
             effect = "They count as errors." if rows[0].roles.missing == "wrong" else "They are excluded."
             yield Finding.warning("incomplete-rows", f"{text} {effect}")
@@ -93,15 +93,15 @@ class AllRuns:
 
 def has_several_runs(evaluation: Evaluation) -> bool:
     """Return whether the user's filters leave more runs than this evaluation shows."""
-    predictions, defaults = evaluation.predictions, evaluation.predictions.default_rows
+    predictions, defaults = evaluation.predictions, evaluation.predictions.default_selection
     if defaults is None or "pooled-runs" in predictions.table.undone:
         return False
-    return any(filter_.column in pooled_columns(predictions) for filter_ in defaults.filters)
+    return any(filter_.column in separating_columns(predictions) for filter_ in defaults.filters)
 
 
 def all_runs(evaluation: Evaluation, progress: Progress = silent) -> AllRuns:
     """Evaluate every run that passes the user's filters, not only the run that is shown."""
-    original = evaluation.as_filed
+    original = evaluation.with_original_names
     if (experiment := original.predictions.experiment) is None:
         raise InputError(
             "No dataset, method or run column was detected.",
@@ -110,7 +110,9 @@ def all_runs(evaluation: Evaluation, progress: Progress = silent) -> AllRuns:
             "--method",
             "--run",
         )
-    settings = replace(original.own_settings, label=original.predictions.label, model=None, wording=Wording())
+    settings = replace(
+        original.user_settings, label=original.predictions.label, model=None, wording=Wording()
+    )
     tasks, names = tuple(evaluation.tasks.items()), evaluation.settings.names
     return _all_runs(experiment.predictions, experiment, tasks, settings, names, progress=progress)
 
@@ -125,16 +127,18 @@ def _all_runs(
     progress: Progress,
 ) -> AllRuns:
     run_filters = [
-        filter_ for filter_ in settings.filters if filtered_by(rows.table, filter_) in experiment.columns
+        filter_
+        for filter_ in settings.filters
+        if resolve_filter_column(rows.table, filter_) in experiment.columns
     ]
     settings = replace(
         settings, filters=tuple(filter_ for filter_ in settings.filters if filter_ not in run_filters)
     )
     id_column, display_names = (
-        case_column(experiment),
+        find_sample_id_column(experiment),
         {name.name: name.shown for name in names if name.kind == "model"},
     )
-    runs, scored = [*runs_of(experiment, run_filters, id_column, settings.tune_on)], {}
+    runs, scored = [*iter_runs(experiment, run_filters, id_column, settings.tune_on)], {}
     for done, run in enumerate(runs):
         progress(done / len(runs), "Scoring each run")
         scored[replace(run, method=display_names.get(run.method, run.method))] = _score_run(
@@ -146,13 +150,13 @@ def _all_runs(
 
 
 def _score_run(
-    run: RunRows, tasks: Mapping[TaskName, Task], settings: Settings, id_column: str | None
+    run: RunPredictions, tasks: Mapping[TaskName, Task], settings: Settings, id_column: str | None
 ) -> ScoredRun | None:
     """Evaluate one run, or return None if the filters leave it without rows."""
     if run.predictions is None:
         return None
     try:
-        evaluation = in_view(tasks, run.predictions, settings).opened
+        evaluation = build_evaluation(tasks, run.predictions, settings).for_selected_class
     except InputError:
         return None
     rows = evaluation.predictions

@@ -11,7 +11,7 @@ from dashboard.display import formatting
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.comparisons import Comparison, is_comparable, relative_to
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.rules import bare_rule
+from dashboard.evaluation.rules import live_rule_of
 from dashboard.evaluation.run_scores import AllRuns, all_runs
 from dashboard.evaluation.run_tests import RunDesign, ScoredRun
 from dashboard.evaluation.scarcity import scarcity
@@ -95,7 +95,7 @@ def run_tables(
     """Build a table for each metric from every run that passes the user's filters."""
     runs = all_runs(evaluation, progress)
     runs.run_models([metric.key for metric in metrics])
-    ids = evaluation.as_filed.predictions.possible_units
+    ids = evaluation.with_original_names.predictions.possible_units
     return _tables(runs.experiment.predictions, runs, ids, tuple(metrics))
 
 
@@ -106,10 +106,10 @@ def _tables(
     columns: dict[Metric, dict[str, RunColumn]] = {metric: {} for metric in metrics}
     for dataset in runs.datasets:
         design = runs.design(dataset)
-        expected = runs.expected(dataset)
+        expected = runs.expected_runs(dataset)
         for metric in metrics:
             columns[metric][dataset] = _column(metric, expected, design)
-    evaluations = [run.evaluation for run in runs.scored.values() if run]
+    evaluations = [run.evaluation for run in runs.by_run.values() if run]
     warnings = (*_repeated_id_warning(evaluations[0].predictions, ids), *runs.findings)
     return [
         RunTable(metric, runs.methods, columns[metric], _threshold_note(evaluations, metric), warnings)
@@ -132,11 +132,11 @@ def _repeated_id_warning(run: Predictions, ids: tuple[str, ...]) -> Iterator[Fin
 
 
 def _threshold_note(evaluations: Sequence[Evaluation], metric: Metric) -> str:
-    runs = [run for run in evaluations if run.has_threshold and run.kind_of(metric) is Counts]
+    runs = [run for run in evaluations if run.has_threshold and run.summary_type(metric) is Counts]
     if not runs:
         return ""
-    if rule := next(filter(None, map(bare_rule, runs)), None):
-        if runs[0].predictions.tuning is not None:
+    if rule := next(filter(None, map(live_rule_of, runs)), None):
+        if runs[0].predictions.validation is not None:
             return f"Each run's threshold was chosen by the rule {rule} on its validation set."
         return (
             f"Each run's threshold was chosen by the rule {rule} on its test set, so results are optimistic."
@@ -165,7 +165,7 @@ def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDe
         )
         for method, finite_runs in runs.items()
     }
-    merits = {method: metric.merit(entry.mean) for method, entry in entries.items() if entry.values}
+    merits = {method: metric.oriented(entry.mean) for method, entry in entries.items() if entry.values}
     if len(merits) < 2 or not is_comparable(metric):
         return RunColumn(entries, (), {}, ())
     best = tuple(

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.group_scores import evidence_for
+from dashboard.evaluation.group_scores import lazy_source_for
 from dashboard.evaluation.intervals import sampling_of
 from dashboard.intake.roles.stacking import is_shuffled
 from metrics.catalogue import Metric
@@ -108,7 +108,7 @@ class RunDesign:
 
     def _bootstrap_values(self, run: ScoredRun, metric: Metric) -> np.ndarray:
         if (run, metric) not in self._bootstrap_cache:
-            source = evidence_for(run.evaluation, metric).source()
+            source = lazy_source_for(run.evaluation, metric).source()
             weights = run.evaluation.predictions.sample_weight
             summarise, compute = source.summariser(*source.columns), metric.reads[source.kind]
             resamples = (
@@ -142,6 +142,6 @@ class RunDesign:
         first, second = sides[0][0], sides[1][0]
         if test.interval or metric.direction == "zero" or not first.has_same_rows(second):
             return test, self.kind if test.interval else None
-        source_a, source_b = (evidence_for(run.evaluation, metric).source() for run in (first, second))
+        source_a, source_b = (lazy_source_for(run.evaluation, metric).source() for run in (first, second))
         sampling = replace(sampling_of(first.evaluation.predictions), effort=0.3)
         return metric_differences(source_a, source_b, [metric], sampling)[metric.key], RunTestKind.PAIRED_ROWS

@@ -8,10 +8,10 @@ from typing import Self
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.evaluation.comparisons import Comparison, comparisons, primary_metric, relative_to
+from dashboard.evaluation.comparisons import Comparison, compare_models, primary_metric, relative_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.scarcity import scarcity
-from dashboard.evaluation.verdicts import FINE, UNKNOWN, Verdict, p_equals, sentences, tolerance_text
+from dashboard.evaluation.verdicts import INCONCLUSIVE, NO_FAULT, Verdict, p_equals, sentences, tolerance_text
 from dashboard.progress import Progress, silent
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA
@@ -26,7 +26,7 @@ class Scoreboard:
     @classmethod
     def of(cls, evaluation: Evaluation) -> Self:
         models = evaluation.for_each_model()
-        metrics = dict.fromkeys(metric for model in models for metric in model.chosen.values())
+        metrics = dict.fromkeys(metric for model in models for metric in model.selected_metrics.values())
         values = {
             metric: {model.model.name: model.value(metric.key) for model in models} for metric in metrics
         }
@@ -36,38 +36,38 @@ class Scoreboard:
     def keys(self) -> list[str]:
         return [metric.key for metric in self.values]
 
-    def standings(self, metric: Metric) -> list[tuple[str, float]]:
+    def ranked_models(self, metric: Metric) -> list[tuple[str, float]]:
         """Return the name and value of each model for which the metric is defined, best first."""
         defined = [(name, value) for name, value in self.values[metric].items() if not math.isnan(value)]
-        return sorted(defined, key=lambda entry: -metric.merit(entry[1]))
+        return sorted(defined, key=lambda entry: -metric.oriented(entry[1]))
 
     @cached_property
-    def judge(self) -> Metric | None:
+    def primary(self) -> Metric | None:
         """The metric that the verdict is about."""
         return primary_metric(self.evaluation)
 
 
-def verdict(board: Scoreboard, progress: Progress = silent) -> Verdict:
+def comparison_verdict(board: Scoreboard, progress: Progress = silent) -> Verdict:
     """Say whether the best model is significantly better than the others, and by how much."""
-    if (metric := board.judge) is None:
+    if (metric := board.primary) is None:
         text = "None of the selected metrics can rank these models."
-        return Verdict(UNKNOWN, text, lay_summary=text)
-    evaluation, values = board.evaluation, dict(board.standings(metric))
+        return Verdict(INCONCLUSIVE, text, lay_summary=text)
+    evaluation, values = board.evaluation, dict(board.ranked_models(metric))
     best, *others = values
-    tests = relative_to(comparisons(evaluation, [metric.key], progress), best)
+    tests = relative_to(compare_models(evaluation, [metric.key], progress), best)
     beaten = [name for name in others if tests[name].winner == best]
     tied = [name for name in others if name not in beaten]
     rival = (tied or others)[0]
     if tied and tests[rival].p >= ALPHA:
         # The models are practically equivalent only if every one of them is, so report any that may not be.
-        rival = max(tied, key=lambda name: tests[name].outcome != FINE)
+        rival = max(tied, key=lambda name: tests[name].outcome != NO_FAULT)
     test = tests[rival].reversed()
     headline, lay_headline = _headlines(metric, test, beaten, tied)
     numbers, lay_numbers = _numbers(evaluation, metric, values, test)
     result = Verdict(
         test.outcome, headline, numbers, _method(test, len(values)), sentences(lay_headline, lay_numbers)
     )
-    if test.outcome == UNKNOWN and not test.reason:
+    if test.outcome == INCONCLUSIVE and not test.reason:
         limit = scarcity(evaluation, metric)
         if test.p < ALPHA:
             caveat = f"With {limit.text}, it is unclear whether that exceeds the tolerance."
@@ -94,7 +94,7 @@ def _headlines(
     best, rival = test.a, test.b
     if not tied:
         names = phrases.listed(beaten, 3)
-        if test.outcome == FINE and len(beaten) == 1:
+        if test.outcome == NO_FAULT and len(beaten) == 1:
             return (
                 f"{best} is better than {rival} on {metric.name}, but they are practically equivalent.",
                 f"{best} is better than {rival}, but by too little to matter.",
@@ -116,7 +116,7 @@ def _headlines(
     names = phrases.listed([best, *tied], 4)
     if len(tied) == 1 and not test.difference:
         return f"{names} have the same {metric.name}.", f"{names} score the same."
-    if test.outcome == FINE:
+    if test.outcome == NO_FAULT:
         return (
             f"{names} are practically equivalent on {metric.name} "
             f"(within ±{tolerance_text(test.tolerance)}).",
@@ -130,7 +130,9 @@ def _numbers(
 ) -> tuple[str, str]:
     """Give the two models' values for analysts, with the test, and for lay readers."""
     unit = evaluation.wording.affixes if metric.unit == "target" else formatting.NO_UNIT
-    first, second = map(unit.around, formatting.apart(metric, values[test.a], values[test.b]))
+    first, second = map(
+        unit.around, formatting.distinct_metric_values(metric, values[test.a], values[test.b])
+    )
     pair = f"{test.a} {first} vs. {test.b} {second}"
     if math.isnan(test.p):
         numbers = f"{pair}. There is no test: {test.reason}."
@@ -140,7 +142,7 @@ def _numbers(
         numbers = f"{pair}, a difference of {test.estimate_text}."
     return numbers, (
         f"{test.a} scores {first} and {test.b} scores {second} "
-        f"({metric.name}, {formatting.which_is_better(metric)})."
+        f"({metric.name}, {formatting.direction_hint(metric)})."
     )
 
 
@@ -161,12 +163,12 @@ def _method(test: Comparison, n_models: int) -> str:
 
 def other_metrics_summary(board: Scoreboard, progress: Progress = silent) -> str:
     """Say how the two best models compare on the selected metrics other than the primary one."""
-    if (primary := board.judge) is None:
+    if (primary := board.primary) is None:
         return ""
-    best, second = (name for name, _ in board.standings(primary)[:2])
+    best, second = (name for name, _ in board.ranked_models(primary)[:2])
     winners = {
         test.metric: test.winner
-        for test in comparisons(board.evaluation, board.keys, progress)
+        for test in compare_models(board.evaluation, board.keys, progress)
         if {test.a, test.b} == {best, second} and not math.isnan(test.p)
     }
     wins_primary = winners.pop(primary.key, None) == best

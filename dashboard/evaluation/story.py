@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Apply, Block, Drawn, Side
-from dashboard.display.charts.crowd import Segment
+from dashboard.display.blocks import Apply, Block, HtmlBlock, Side
+from dashboard.display.charts.icon_array import Segment
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_stops, threshold_text
 from metrics.ranking import Ranking
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class RowSelection:
     """A selection of rows to show in a table."""
 
     rows: np.ndarray
     """Positions in the predictions, in display order."""
-    added: Mapping[str, np.ndarray] = field(default_factory=dict)
+    computed_columns: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Computed columns by header, with one value for each of `rows`."""
-    columns_as_filed: bool = False
+    keep_column_order: bool = False
     """Keep the file's column order. Otherwise the truth comes first and the models' columns last."""
 
 
@@ -68,17 +68,17 @@ class Story:
     slider: Slider | None
     metrics: Sequence[str]
     """The keys of the default metrics."""
-    details: Sequence[Drawn]
+    details: Sequence[HtmlBlock]
     """Technical charts, such as the confusion matrix and the curves."""
-    examples: Callable[[], Listing]
+    examples: Callable[[], RowSelection]
     """Returns the worst errors."""
-    opening: Sequence[Drawn] = ()
+    opening: Sequence[HtmlBlock] = ()
     """Blocks that follow the lead sentence on the first screen, such as its assumptions."""
     controls: Sequence[Block] = ()
     """Inputs that only the presenter can provide, such as the acceptable error."""
     prompt: str = ""
     """Asks the presenter to fill in `controls`. Empty once that is done."""
-    cost_section: Sequence[Drawn] = ()
+    cost_section: Sequence[HtmlBlock] = ()
     total_label: str = ""
     """The label of the slot "total"."""
     rarest_share: float = 1.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation, Summary
-from dashboard.evaluation.intervals import Evidence
+from dashboard.evaluation.intervals import LazySource
 from metrics.calibration import Calibration
 from metrics.class_rankings import ClassRankings
 from metrics.probability import Probabilities
@@ -24,8 +24,8 @@ def of_scores(kind: Any, source: Callable[[np.ndarray, np.ndarray], Source]) -> 
     def make(evaluation: Evaluation) -> Any:
         return kind.of(evaluation.predictions.truth, evaluation.scores, evaluation.predictions.sample_weight)
 
-    def evidence(evaluation: Evaluation) -> Evidence:
-        return Evidence((evaluation.model, kind), lambda: _scored_rows(evaluation, source))
+    def evidence(evaluation: Evaluation) -> LazySource:
+        return LazySource((evaluation.model, kind), lambda: _scored_rows(evaluation, source))
 
     return Summary(make, evidence, fixed=True)
 
@@ -37,14 +37,14 @@ def _scored_rows(evaluation: Evaluation, source: Callable[[np.ndarray, np.ndarra
 
 def of_decisions(
     source: Callable[[np.ndarray, np.ndarray], Source], decide: Callable[[Evaluation], np.ndarray]
-) -> Callable[[Evaluation], Evidence]:
+) -> Callable[[Evaluation], LazySource]:
     """Declare the evidence of predicted labels. Settings that give the same labels share their intervals."""
 
-    def evidence(evaluation: Evaluation) -> Evidence:
+    def evidence(evaluation: Evaluation) -> LazySource:
         rows = decide(evaluation)
         packed = np.packbits(rows) if rows.dtype == bool else np.ascontiguousarray(rows)
         digest = hashlib.sha1(packed.data, usedforsecurity=False).digest()
-        return Evidence((digest, source), lambda: source(evaluation.predictions.truth, decide(evaluation)))
+        return LazySource((digest, source), lambda: source(evaluation.predictions.truth, decide(evaluation)))
 
     return evidence
 

@@ -8,17 +8,17 @@ from functools import partial
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.thresholds import finite_scores, roundest, threshold_text, track_ends
+from dashboard.display.thresholds import finite_scores, shortest_between, slider_range, threshold_text
 from dashboard.evaluation.cache import cached, cached_up_to
 from dashboard.evaluation.core import Evaluation, OperatingPoint
 from dashboard.evaluation.money import cost_ledger
 from dashboard.findings import Finding
-from dashboard.intake.roles.cuts import Cut
+from dashboard.intake.roles.label_thresholds import ThresholdFit
 from dashboard.messages import Message
 from dashboard.settings import read_rule
 from metrics import rules
 from metrics.costs import Costs
-from metrics.floors import FLOORS, choose_safely
+from metrics.guarantees import GUARANTEED_RULES, choose_with_guarantee
 from metrics.ranking import Ranking, break_even
 from metrics.review import cheapest_band, edge_for_capacity
 
@@ -48,7 +48,7 @@ def _are_roughly_probabilities(ranking: Ranking) -> bool:
     return bool(abs(mean - ranking.positives / ranking.total) <= MAX_MEAN_PREVALENCE_GAP)
 
 
-def default_point(
+def initial_operating_point(
     ranking: Ranking, validation: Callable[[], Ranking] | None, *, percent: bool
 ) -> OperatingPoint:
     """Return the midpoint of the scale, or else the break-even point (of the validation set, if any)."""
@@ -67,7 +67,7 @@ def default_point(
             "It was tuned on the same data, so the results are optimistic."
         )
     if not ranking.positives:
-        return OperatingPoint(track_ends(ranking)[1])
+        return OperatingPoint(slider_range(ranking)[1])
     threshold = nearest_finite(ranking, break_even(ranking).threshold)
     finding = Finding.default("threshold-at-bep", text, None, "everyone").with_lay_text(lay_text)
     return OperatingPoint(threshold, finding)
@@ -82,7 +82,7 @@ def _score_range(evaluation: Evaluation) -> tuple[float, float, float]:
     return float(scores.min()), float(scores.max()), float(max(np.mean(scores < 0), np.mean(scores > 1)))
 
 
-def off_the_scale(evaluation: Evaluation, threshold: float) -> Iterator[Finding]:
+def scale_mismatch_warning(evaluation: Evaluation, threshold: float) -> Iterator[Finding]:
     """Warn if the threshold is on a different scale from the scores, such as 0.5 for percentages."""
     low, high, share_outside = _score_range(evaluation)
     if low >= 0 and high <= 1:
@@ -101,15 +101,15 @@ def off_the_scale(evaluation: Evaluation, threshold: float) -> Iterator[Finding]
 
 def nearest_finite(ranking: Ranking, threshold: float) -> float:
     """Replace an infinite threshold with the nearest end of the slider."""
-    return threshold if math.isfinite(threshold) else track_ends(ranking)[threshold > 0]
+    return threshold if math.isfinite(threshold) else slider_range(ranking)[threshold > 0]
 
 
-def threshold_behind(cut: Cut, ranking: Ranking) -> float:
+def threshold_for_cut(cut: ThresholdFit, ranking: Ranking) -> float:
     """Return the threshold with the fewest digits that separates the scores at `cut`."""
-    return roundest(cut.above, min(cut.at_most, track_ends(ranking)[1]))
+    return shortest_between(cut.lower, min(cut.upper, slider_range(ranking)[1]))
 
 
-def reproduces_labels(threshold: float, differing: float = 0) -> Finding:
+def threshold_from_labels_note(threshold: float, differing: float = 0) -> Finding:
     """Report the threshold that reproduces the file's predicted labels, except in `differing` rows."""
     template = (
         "The file's predicted labels match a threshold of {threshold}, except in {rows}."
@@ -121,19 +121,21 @@ def reproduces_labels(threshold: float, differing: float = 0) -> Finding:
 
 
 @cached_up_to(64)
-def choice_of(evaluation: Evaluation, rule_text: str, confidence: float | None = None) -> rules.Choice:
+def rule_choice(evaluation: Evaluation, rule_text: str, confidence: float | None = None) -> rules.Choice:
     """Apply a rule to the evaluation's own rows. `confidence` affects only a minimum precision or recall."""
     rule, predictions = read_rule(rule_text), evaluation.predictions
-    if confidence is not None and rule.kind in FLOORS:
+    if confidence is not None and rule.kind in GUARANTEED_RULES:
         weighted, clustered = predictions.weight is not None, predictions.unit is not None
-        return choose_safely(evaluation.ranking, rule, confidence, weighted=weighted, clustered=clustered)
+        return choose_with_guarantee(
+            evaluation.ranking, rule, confidence, weighted=weighted, clustered=clustered
+        )
     if rule.costs and rule.costs.columns:
-        return rules.cheapest(cost_ledger(evaluation, rule.costs))
+        return rules.choose_lowest_cost(cost_ledger(evaluation, rule.costs))
     return rules.choose(evaluation.ranking, rule)
 
 
 def _user_review_from(evaluation: Evaluation) -> float | None:
-    model_edge = evaluation.decision.review_from if evaluation.decision else None
+    model_edge = evaluation.saved_threshold.review_from if evaluation.saved_threshold else None
     return evaluation.settings.review_from if model_edge is None else model_edge
 
 
@@ -152,16 +154,20 @@ def _cheapest_band(
     return cheapest_band(cost_ledger(evaluation, costs), review_cost, max_rows, edge)
 
 
-def by_rule(evaluation: Evaluation, rule_text: str) -> tuple[rules.Choice, float | None]:
+def choose_by_rule(evaluation: Evaluation, rule_text: str) -> tuple[rules.Choice, float | None]:
     """Apply a rule to the validation set, or to the evaluation's own rows if there is none.
 
     The second value is the lower edge of the review band, which a cost rule chooses if reviews have a cost.
     """
     settings, costs = evaluation.settings, read_rule(rule_text).costs
-    if costs is None or not costs.matter or settings.review_cost is None:
-        return choice_of(evaluation.tuner, rule_text, settings.confidence), None
+    if costs is None or not costs.depend_on_threshold or settings.review_cost is None:
+        return rule_choice(evaluation.tuning_evaluation, rule_text, settings.confidence), None
     edge, threshold = _cheapest_band(
-        evaluation.tuner, costs, settings.review_cost, settings.review_capacity, _user_review_from(evaluation)
+        evaluation.tuning_evaluation,
+        costs,
+        settings.review_cost,
+        settings.review_capacity,
+        _user_review_from(evaluation),
     )
     note = "Reviews cost more than they save, so the review band is empty." if edge == threshold else ""
     return rules.Choice(threshold, note=note), edge
@@ -172,24 +178,26 @@ def _edge_for_capacity(evaluation: Evaluation, threshold: float, capacity: str) 
     return edge_for_capacity(evaluation.ranking, threshold, _capacity_in_rows(evaluation.ranking, capacity))
 
 
-def with_band(evaluation: Evaluation, point: OperatingPoint) -> OperatingPoint:
+def with_review_band(evaluation: Evaluation, point: OperatingPoint) -> OperatingPoint:
     """Add the review band. Its lower edge comes from the rule, the user or the capacity, in that order."""
     edge, capacity = point.review_from, evaluation.settings.review_capacity
     if edge is None:
         edge = _user_review_from(evaluation)
     if edge is None and capacity is not None:
-        edge = _edge_for_capacity(evaluation.tuner, point.threshold, capacity)
+        edge = _edge_for_capacity(evaluation.tuning_evaluation, point.threshold, capacity)
     if edge is None:
         return point
-    return replace(point, review_from=min(nearest_finite(evaluation.tuner.ranking, edge), point.threshold))
+    return replace(
+        point, review_from=min(nearest_finite(evaluation.tuning_evaluation.ranking, edge), point.threshold)
+    )
 
 
-def on_tuning_rows(evaluation: Evaluation) -> Evaluation:
+def on_validation_set(evaluation: Evaluation) -> Evaluation:
     """Return the evaluation on the validation set, at the same threshold."""
     if evaluation.has_threshold and evaluation.chosen_threshold is None:
         # The default threshold depends on the rows, so fix it first.
         evaluation = evaluation.with_threshold(evaluation.threshold)
-    return evaluation.tuner
+    return evaluation.tuning_evaluation
 
 
 def band_counts(ranking: Ranking, review_from: float, threshold: float) -> tuple[float, float]:
@@ -198,11 +206,11 @@ def band_counts(ranking: Ranking, review_from: float, threshold: float) -> tuple
     return lower.flagged - upper.flagged, lower.tp - upper.tp
 
 
-def threshold_writer(evaluation: Evaluation) -> Callable[[float], str]:
+def threshold_formatter(evaluation: Evaluation) -> Callable[[float], str]:
     """Return a function that formats a threshold with just enough digits to flag the same rows."""
-    validation = None if evaluation.predictions.tuning is None else evaluation.tuner.ranking
+    validation = None if evaluation.predictions.validation is None else evaluation.tuning_evaluation.ranking
     return partial(threshold_text, evaluation.ranking, tuning=validation)
 
 
-def threshold_shown(evaluation: Evaluation) -> str:
-    return threshold_writer(evaluation)(evaluation.threshold)
+def displayed_threshold(evaluation: Evaluation) -> str:
+    return threshold_formatter(evaluation)(evaluation.threshold)

@@ -10,27 +10,33 @@ from functools import partial
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.errors import InputError, shown_to_the_user
+from dashboard.errors import InputError, as_input_error
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.money import CostSummary, cost_amounts, cost_ledger, costs_of
-from dashboard.evaluation.rules import LABEL_FREE_RULES, bare_rule, rule_in_use, rule_name, tuned_afresh
-from dashboard.evaluation.thresholds import choice_of, threshold_shown
+from dashboard.evaluation.money import CostSummary, cost_amounts, cost_ledger, effective_costs
+from dashboard.evaluation.rules import (
+    LABEL_FREE_RULES,
+    is_tuned_on_this_file,
+    live_rule_of,
+    rule_in_use,
+    rule_name,
+)
+from dashboard.evaluation.thresholds import displayed_threshold, rule_choice
 from dashboard.findings import Finding, Remedy
-from dashboard.intake import passing, tuning_offer
+from dashboard.intake import filter_mask, validation_filter
 from dashboard.intake.predictions import Predictions
 from dashboard.messages import Message
 from dashboard.progress import Progress, silent, step_of
-from dashboard.settings import ChosenOn, Filter, read_rule
+from dashboard.settings import Filter, TuningRecord, read_rule
 from metrics import counts as rates
+from metrics.cost_matrix import total_cost
 from metrics.counts import Counts
-from metrics.money import total_cost
 from metrics.rules import Rule
 from metrics.stability import RESAMPLES, Stability, stability
 
 # Weighted or clustered rows are resampled one by one, so a large file gets fewer resamples.
 _MIN_RESAMPLES, _MAX_ROW_DRAWS = 30, 20_000_000
-suggested_validation_set: Callable[[Predictions], Filter | None] = cached(tuning_offer)
+suggested_validation_set: Callable[[Predictions], Filter | None] = cached(validation_filter)
 
 
 @cached
@@ -43,53 +49,58 @@ def _fingerprint(predictions: Predictions) -> str:
     return digest.hexdigest()[:12]
 
 
-def current_tuning_data(evaluation: Evaluation) -> ChosenOn:
+def current_tuning_data(evaluation: Evaluation) -> TuningRecord:
     """Describe the data that a rule would be applied to now."""
     predictions, settings = evaluation.predictions, evaluation.settings
-    table, size = predictions.table, evaluation.tuner.predictions.size
-    if table.tuning:
-        return ChosenOn(table.tuning.values[0], "", (), size)
+    table, size = predictions.table, evaluation.tuning_evaluation.predictions.size
+    if table.validation_filter:
+        return TuningRecord(table.validation_filter.values[0], "", (), size)
     filters = (settings.tune_on,) if settings.tune_on else settings.filters
-    return ChosenOn(table.name, _fingerprint(predictions), filters, size)
+    return TuningRecord(table.name, _fingerprint(predictions), filters, size)
 
 
-def tuned_on(evaluation: Evaluation) -> ChosenOn | None:
+def tuned_on(evaluation: Evaluation) -> TuningRecord | None:
     """Describe the data that the threshold in use was tuned on, if a rule chose it."""
-    if bare_rule(evaluation):
+    if live_rule_of(evaluation):
         return current_tuning_data(evaluation)
-    return evaluation.decision.rows if evaluation.decision else None
+    return evaluation.saved_threshold.rows if evaluation.saved_threshold else None
 
 
-def shows_tuning_rows(evaluation: Evaluation) -> bool:
+def reports_validation_set(evaluation: Evaluation) -> bool:
     """Return whether to report the validation set. A default one is reported only once it is tuned on."""
     predictions = evaluation.predictions
-    if predictions.default_rows and predictions.default_rows.tune_on:
-        return rule_in_use(evaluation)[0] is not None or tuned_afresh(evaluation)
-    return predictions.tuning is not None
+    if predictions.default_selection and predictions.default_selection.tune_on:
+        return rule_in_use(evaluation)[0] is not None or is_tuned_on_this_file(evaluation)
+    return predictions.validation is not None
 
 
-def tuned_on_shared_cases(evaluation: Evaluation) -> Iterator[Finding]:
+def split_overlap_warning(evaluation: Evaluation) -> Iterator[Finding]:
     """Warn of ids that are in both the default validation set and the test set, once it is tuned on."""
     predictions = evaluation.predictions
-    overlap = predictions.tuning.finding("ids-on-both-sides") if predictions.tuning is not None else None
-    if overlap and overlap not in predictions.findings and shows_tuning_rows(evaluation):
+    overlap = (
+        predictions.validation.finding("ids-on-both-sides") if predictions.validation is not None else None
+    )
+    if overlap and overlap not in predictions.findings and reports_validation_set(evaluation):
         yield overlap
 
 
 def live_rule_is_unmet(evaluation: Evaluation) -> bool:
     """Return whether the threshold comes from a live rule that no threshold satisfies."""
     rule, confidence = rule_in_use(evaluation)
-    return bare_rule(evaluation) is not None and not choice_of(evaluation.tuner, str(rule), confidence).met
+    return (
+        live_rule_of(evaluation) is not None
+        and not rule_choice(evaluation.tuning_evaluation, str(rule), confidence).met
+    )
 
 
 def threshold_origin(evaluation: Evaluation) -> str:
     """Describe in one sentence how the threshold was chosen."""
     (rule, confidence), data = rule_in_use(evaluation), tuned_on(evaluation)
-    if rule is None and tuned_afresh(evaluation):
+    if rule is None and is_tuned_on_this_file(evaluation):
         return f"The default: the break-even point, tuned on {current_tuning_data(evaluation).in_words()}."
     if rule is None:
         return "The default, not tuned." if evaluation.chosen_threshold is None else "Set manually."
-    name = rule_name(rule, costs_of(evaluation), confidence)
+    name = rule_name(rule, effective_costs(evaluation), confidence)
     if live_rule_is_unmet(evaluation):
         return f"{name} (not met)."
     return f"{name}, tuned on {data.in_words()}." if data else f"{name}."
@@ -111,7 +122,7 @@ def _bootstrap_rule(evaluation: Evaluation, rule: Rule, *, progress: Progress) -
     """Bootstrap the rule. Also return the total cost with no errors, if the costs vary by row, or else 0."""
     predictions, weight, error_free_cost = evaluation.predictions, evaluation.predictions.weight, 0.0
     if rule.costs and rule.costs.columns:
-        flagged, passed = rule.costs.of_rows(predictions.truth, cost_amounts(evaluation, rule.costs))
+        flagged, passed = rule.costs.per_row(predictions.truth, cost_amounts(evaluation, rule.costs))
         if_correct, if_wrong = np.where(predictions.truth, (flagged, passed), (passed, flagged))
         if (if_wrong < if_correct).any():
             raise InputError(
@@ -124,7 +135,7 @@ def _bootstrap_rule(evaluation: Evaluation, rule: Rule, *, progress: Progress) -
     resamples = RESAMPLES
     if weight is not None or predictions.unit is not None:
         resamples = min(RESAMPLES, max(_MAX_ROW_DRAWS // len(predictions), _MIN_RESAMPLES))
-    with shown_to_the_user():
+    with as_input_error():
         return stability(
             predictions.truth,
             evaluation.scores,
@@ -145,7 +156,7 @@ def estimate_out_of_sample(
     The metric that the rule optimises comes first.
     """
     bootstrap, error_free_cost = _bootstrap_rule(evaluation, rule, progress=progress)
-    threshold = choice_of(evaluation, str(rule)).threshold
+    threshold = rule_choice(evaluation, str(rule)).threshold
     counts = evaluation.ranking.counts_at(threshold)
 
     def estimate(
@@ -192,7 +203,7 @@ def _describe_bias(evaluation: Evaluation, rule: Rule) -> str:
     return f"{metric.name} is {observed} here; expect about {expected} on new data."
 
 
-def flattery(evaluation: Evaluation) -> Iterator[Finding]:
+def selection_bias_warning(evaluation: Evaluation) -> Iterator[Finding]:
     """Warn if the threshold was tuned on rows that it is also evaluated on."""
     predictions, data = evaluation.predictions, tuned_on(evaluation)
     rule, confidence = rule_in_use(evaluation)
@@ -202,12 +213,12 @@ def flattery(evaluation: Evaluation) -> Iterator[Finding]:
         return  # The confidence bound already accounts for the selection.
     overlap = 0.0
     with suppress(InputError):
-        overlap = predictions.size_of(passing(predictions, data.filters))
-    if not overlap or math.isnan(choice_of(evaluation, str(rule)).threshold):
+        overlap = predictions.size_of(filter_mask(predictions, data.filters))
+    if not overlap or math.isnan(rule_choice(evaluation, str(rule)).threshold):
         return
     if overlap == predictions.size == data.rows:
         text = (
-            f"These results are optimistic, because the threshold ({threshold_shown(evaluation)}) was tuned "
+            f"These results are optimistic, because the threshold ({displayed_threshold(evaluation)}) was tuned "
             f"on the same data. {_describe_bias(evaluation, rule)}"
         )
     else:
@@ -215,7 +226,7 @@ def flattery(evaluation: Evaluation) -> Iterator[Finding]:
             "These results are optimistic, because the threshold was tuned on "
             f"{formatting.count(overlap)} of the same rows."
         )
-    split, remedy = suggested_validation_set(predictions) if bare_rule(evaluation) else None, None
-    if split and not passing(predictions, [split]).all():
+    split, remedy = suggested_validation_set(predictions) if live_rule_of(evaluation) else None, None
+    if split and not filter_mask(predictions, [split]).all():
         remedy = Remedy(Message("Tune where {condition}", condition=split.in_words()), "--tune-on", split)
     yield Finding.warning("tuned-on-these-rows", text, remedy)

@@ -13,11 +13,11 @@ from metrics.uncertainty import ALPHA
 Outcome = Literal["fault", "no fault that matters", "too few to tell"]
 FAULT: Outcome = "fault"
 """The difference is statistically significant, and its estimate is at least the tolerance."""
-FINE: Outcome = "no fault that matters"
+NO_FAULT: Outcome = "no fault that matters"
 """The whole 95% confidence interval is within the tolerance."""
-UNKNOWN: Outcome = "too few to tell"
+INCONCLUSIVE: Outcome = "too few to tell"
 """The result is inconclusive."""
-FEWEST_UNITS_TO_JUDGE = 10
+MIN_CLUSTERS_FOR_VERDICT = 10
 """A verdict on clustered rows needs an effective number of clusters of at least this."""
 
 
@@ -78,14 +78,14 @@ def p_equals(p: float) -> str:
 def tolerance_text(tolerance: float) -> str:
     """Format a tolerance to two significant digits, unless it is a short number that the user typed."""
     is_short = tolerance == float(f"{tolerance:.4g}")
-    return formatting.exact(tolerance) if is_short else formatting.rounded(tolerance)
+    return formatting.exact(tolerance) if is_short else formatting.two_digits(tolerance)
 
 
 def outcome_of(difference: float, upper_bound: float, p: float, tolerance: float) -> Outcome:
     """Classify an absolute difference, given the upper end of its confidence interval and its p-value."""
     if p < ALPHA and difference >= tolerance:
         return FAULT
-    return FINE if upper_bound < tolerance else UNKNOWN
+    return NO_FAULT if upper_bound < tolerance else INCONCLUSIVE
 
 
 def default_tolerance(metric: Metric, value: float, fraction: float, cap: float) -> float:

@@ -4,33 +4,33 @@
 columns with `choosing` and reads them with `roles`.
 """
 
-from dashboard.intake.loading import load, possible_causes, with_new_source
-from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
-from dashboard.intake.roles.context import column_roles, has_several_truths
-from dashboard.intake.roles.detected import Unsure
-from dashboard.intake.roles.experiment import pooled_columns
-from dashboard.intake.roles.second_truths import TruthsDiffer
-from dashboard.intake.roles.splits import tuning_offer
-from dashboard.intake.roles.survey import outputs_of
-from dashboard.intake.subsets import against_rest, keep, passing, set_aside
+from dashboard.intake.loading import load, possible_error_causes, with_new_source
+from dashboard.intake.predictions import ExcludedRows, Model, Predictions, RoleReason
+from dashboard.intake.roles.ambiguity import AmbiguousRolesError
+from dashboard.intake.roles.experiment import separating_columns
+from dashboard.intake.roles.profiles import output_columns
+from dashboard.intake.roles.splits import validation_filter
+from dashboard.intake.roles.supporting_columns import allows_several_truths, column_roles
+from dashboard.intake.roles.truth_consistency import ConflictingTruthError
+from dashboard.intake.subsets import apply_filter, filter_mask, split_off_validation, to_one_vs_rest
 
 __all__ = [
-    "LeftOut",
+    "AmbiguousRolesError",
+    "ConflictingTruthError",
+    "ExcludedRows",
     "Model",
     "Predictions",
-    "Reason",
-    "TruthsDiffer",
-    "Unsure",
-    "against_rest",
+    "RoleReason",
+    "allows_several_truths",
+    "apply_filter",
     "column_roles",
-    "has_several_truths",
-    "keep",
+    "filter_mask",
     "load",
-    "outputs_of",
-    "passing",
-    "pooled_columns",
-    "possible_causes",
-    "set_aside",
-    "tuning_offer",
+    "output_columns",
+    "possible_error_causes",
+    "separating_columns",
+    "split_off_validation",
+    "to_one_vs_rest",
+    "validation_filter",
     "with_new_source",
 ]

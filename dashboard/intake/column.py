@@ -22,7 +22,7 @@ from dashboard.intake.arrays import (
 )
 from dashboard.intake.dates import date_format, parse_dates, timestamps_to_numpy
 from dashboard.intake.lists import Items, parse_list
-from dashboard.intake.spelling import is_missing, label_of, parse_numbers, text_of, widen_float32
+from dashboard.intake.parsing import format_cell, is_missing, normalise_label, parse_numbers, widen_float32
 
 Kind = Literal["number", "boolean", "date", "text", "list", "empty"]
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class Labels:
         """Map each row's label to the corresponding item of `values`, and each empty cell to `empty`."""
         return np.array([*values, empty], dtype)[self.codes]
 
-    def sizes(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def counts(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Count the rows with each label."""
         return np.bincount(self.codes[rows] + 1, minlength=len(self.names) + 1)[1:]
 
@@ -71,7 +71,7 @@ class Column:
     cells: pa.Array = field(repr=False)
     """Text (plain or as a dictionary), numbers, booleans, timestamps or lists."""
     decimal: str = "."
-    namesake: str | None = None
+    same_header_as: str | None = None
     """The name of the column that has the same header in an earlier source."""
     decimal_is_uncertain: bool = False
     """Whether `decimal` is only a default: the delimiter is a semicolon, and no number has a separator."""
@@ -131,7 +131,7 @@ class Column:
     def labels(self) -> Labels:
         codes, texts = self._factorize()
         positions: dict[str, int] = {}
-        names = (label_of(text, self.decimal) for text in texts)
+        names = (normalise_label(text, self.decimal) for text in texts)
         merged = [positions.setdefault(name, len(positions)) if name else -1 for name in names]
         if len(positions) < len(texts):
             codes = np.array([*merged, -1], np.int32)[codes]
@@ -183,7 +183,7 @@ class Column:
             ):
                 return None
             lengths = np.array([-1 if items is None else len(items) for items in lists])
-            flat = from_texts([text_of(item) for items in lists for item in items or ()])
+            flat = from_texts([format_cell(item) for items in lists for item in items or ()])
         numbers = Column(self.name, pc.utf8_trim_whitespace(flat) if is_text(flat) else flat).numbers()
         width, present = int(lengths.max(initial=0)), lengths >= 0
         if not width or len(numbers.text_rows) or (present & (lengths != width)).any():
@@ -223,7 +223,9 @@ class Column:
                 distinct.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "", max_replacements=1
             )
         texts = distinct.to_pylist()
-        return to_numpy(encoded.indices, -1), [text if type(text) is str else text_of(text) for text in texts]
+        return to_numpy(encoded.indices, -1), [
+            text if type(text) is str else format_cell(text) for text in texts
+        ]
 
 
 def _decoded(cells: pa.Array) -> pa.Array:
@@ -232,7 +234,7 @@ def _decoded(cells: pa.Array) -> pa.Array:
 
 def _list_text(items: Items) -> str:
     words = (
-        json.dumps(item, ensure_ascii=False) if isinstance(item, str) else text_of(item) or "nan"
+        json.dumps(item, ensure_ascii=False) if isinstance(item, str) else format_cell(item) or "nan"
         for item in items
     )
     return f"[{', '.join(words)}]"

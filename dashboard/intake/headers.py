@@ -28,11 +28,11 @@ class Header:
     stem: frozenset[str]
     """The words that do not name a role: `rf` in `rf_pred_proba`, `price` in `Actual Price`."""
 
-    def says(self, *cues: Cue) -> bool:
+    def has_cue(self, *cues: Cue) -> bool:
         """Return whether the header contains any of these cues."""
         return not self.cues.isdisjoint(cues)
 
-    def says_only(self, *cues: Cue) -> bool:
+    def has_only_cues(self, *cues: Cue) -> bool:
         """Return whether every word of the stem is a number or one of these cues."""
         return all(word.isdigit() or _CUE_OF.get(word) in cues for word in self.stem)
 
@@ -53,12 +53,12 @@ def parse(text: str) -> Header:
     return Header(tuple(words), cues, frozenset(w for w in words if _CUE_OF.get(w) not in ROLE_CUES))
 
 
-def squeeze(text: str) -> str:
+def without_case_or_spaces(text: str) -> str:
     """Remove case and whitespace, for comparing user input with names."""
     return "".join(text.casefold().split())
 
 
-def bare(text: str) -> str:
+def alphanumeric(text: str) -> str:
     """Keep only letters and digits, in lower case, for comparing names that a tool has sanitised."""
     return re.sub(r"[\W_]+", "", text.casefold())
 
@@ -69,7 +69,7 @@ def unique_name(name: str, taken: Container[str]) -> str:
     return next(candidate for candidate in numbered if candidate not in taken)
 
 
-def spans(text: str) -> Iterator[tuple[int, int]]:
+def token_spans(text: str) -> Iterator[tuple[int, int]]:
     """Yield the start and end of every sequence of consecutive words and symbols in the text."""
     tokens = [match.span() for match in _TOKEN.finditer(text)]
     if len(tokens) > _MAX_TOKENS:

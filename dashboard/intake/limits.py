@@ -5,7 +5,7 @@ MAX_UPLOAD_BYTES = 1024**3
 MAX_UNCOMPRESSED_BYTES = 2 * 1024**3
 """The uncompressed size of a compressed file, a workbook, or a Parquet or Arrow file."""
 MAX_ROWS = 50_000_000
-MAX_COUNTED = 10**15
+MAX_TOTAL_COUNT = 10**15
 """The sum of a count column. A float cannot represent every integer much beyond this."""
 MAX_COLUMNS = 5_000
 MAX_CELLS = 500_000_000

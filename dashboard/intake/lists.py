@@ -6,7 +6,7 @@ import re
 import warnings
 
 from dashboard.intake.limits import MAX_COLUMNS
-from dashboard.intake.spelling import PLAIN_NUMBER
+from dashboard.intake.parsing import PLAIN_NUMBER
 
 Items = list[str | float]
 

@@ -11,17 +11,16 @@ from typing import Literal
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.findings import Finding, Remedy, once_each
-from dashboard.intake.choosing.candidates import likely_truths
-from dashboard.intake.choosing.decision import choose
-from dashboard.intake.headers import squeeze, unique_name
-from dashboard.intake.limits import MAX_COUNTED
-from dashboard.intake.predictions import Model, Predictions, Reason
-from dashboard.intake.refusals import NoRowsError
+from dashboard.findings import Finding, Remedy, merge_similar
+from dashboard.intake.detection.candidates import likely_truths
+from dashboard.intake.detection.decision import detect_roles
+from dashboard.intake.headers import unique_name, without_case_or_spaces
+from dashboard.intake.limits import MAX_TOTAL_COUNT
+from dashboard.intake.predictions import Model, Predictions, RoleReason
+from dashboard.intake.read_errors import NoRowsError
 from dashboard.intake.roles import (
     binary,
     clustering,
-    context,
     experiment,
     missing,
     multiclass,
@@ -30,27 +29,35 @@ from dashboard.intake.roles import (
     sources,
     splits,
     stacking,
+    supporting_columns,
     text,
     units,
 )
-from dashboard.intake.roles.absent import with_absent_rows
+from dashboard.intake.roles.absent_rows import with_absent_rows
+from dashboard.intake.roles.ambiguity import CHOSEN_BY_USER, AmbiguousRolesError
+from dashboard.intake.roles.binary_scores import invert_scores
+from dashboard.intake.roles.binned_scores import snap_to_bin_edges
 from dashboard.intake.roles.confidences import ask_about_confidences
-from dashboard.intake.roles.cuts import separate_labels
-from dashboard.intake.roles.detected import CHOSEN, Unsure
-from dashboard.intake.roles.draft import Draft, RowFinding, bad_cell
-from dashboard.intake.roles.namesakes import read_each
-from dashboard.intake.roles.percentages import with_scale
-from dashboard.intake.roles.quantiles import quantile_column
-from dashboard.intake.roles.repeats import repeats
-from dashboard.intake.roles.screening import screened
-from dashboard.intake.roles.second_truths import second_truths
-from dashboard.intake.roles.several_outputs import has_several_outputs, one_output_a_row
-from dashboard.intake.roles.sides import invert_scores
-from dashboard.intake.roles.stops import on_stops
-from dashboard.intake.roles.survey import Profile, Survey, columns_of, layout_columns, outputs_of, survey_of
-from dashboard.intake.roles.unlabelled import minus_one
+from dashboard.intake.roles.draft import PredictionsDraft, RowFinding, invalid_cell_error
+from dashboard.intake.roles.duplicates import duplicate_findings
+from dashboard.intake.roles.label_thresholds import separate_labels
+from dashboard.intake.roles.multioutput import is_multioutput, stack_outputs
+from dashboard.intake.roles.percentages import with_percent_scale
+from dashboard.intake.roles.preprocessing import preprocess
+from dashboard.intake.roles.profiles import (
+    ColumnProfile,
+    TableProfile,
+    assigned_columns,
+    layout_columns,
+    output_columns,
+    profile_table,
+)
+from dashboard.intake.roles.quantiles import find_quantile_column
+from dashboard.intake.roles.repeated_headers import read_per_source
+from dashboard.intake.roles.truth_consistency import check_truths_agree
+from dashboard.intake.roles.unlabelled import minus_one_suggestion
 from dashboard.intake.table import DataTable
-from dashboard.intake.tidy.tallies import TALLY
+from dashboard.intake.tidy.aggregates import ROW_COUNT_HEADER
 from dashboard.messages import Message, Names
 from dashboard.phrases import quoted, row_count
 from dashboard.settings import Roles, Settings
@@ -79,21 +86,23 @@ _ADVICE_BY_POSSIBLE_CAUSE = {
 def load(table: DataTable, roles: Roles = _DETECT_ALL, *, in_each_source: bool = False) -> Predictions:
     """Load predictions with the given roles, and detect any that are not given.
 
-    Raise `Unsure` if detection is ambiguous, and `InputError` if the data is invalid. With `in_each_source`,
+    Raise `AmbiguousRolesError` if detection is ambiguous, and `InputError` if the data is invalid. With `in_each_source`,
     a prediction header also selects the column of that name in every source that has no predictions yet.
     """
     table = table.original or table
     if not len(table):
         raise NoRowsError(f"'{table.name}' has a header but no rows.", "Add one row per prediction.")
     try:
-        requested = with_headers(table.columns, roles if table.tally is None else replace(roles, count=TALLY))
+        requested = resolve_roles(
+            table.columns, roles if table.row_counts is None else replace(roles, count=ROW_COUNT_HEADER)
+        )
         read = partial(_load, table, _in_each_source(table, requested) if in_each_source else requested)
         return read(padded) if (padded := with_absent_rows(predictions := read())) else predictions
     except InputError as error:
-        if isinstance(error, Unsure):
+        if isinstance(error, AmbiguousRolesError):
             _check_unit_is_not_truth(table, requested)
             error.answers = [*islice(_loadable_answers(table, requested, error.answers), _MAX_ANSWERS)]
-        for finding in possible_causes(table):
+        for finding in possible_error_causes(table):
             if finding.remedy:
                 advice = _ADVICE_BY_POSSIBLE_CAUSE[finding.code]
                 error.amend(
@@ -105,54 +114,60 @@ def load(table: DataTable, roles: Roles = _DETECT_ALL, *, in_each_source: bool =
 def _check_unit_is_not_truth(table: DataTable, requested: Roles) -> None:
     truth: Collection[str] = ()
     with suppress(InputError):
-        truth = (requested.unit and choose(survey_of(table, replace(requested, unit=None))).roles.truth) or ()
+        truth = (
+            requested.unit and detect_roles(profile_table(table, replace(requested, unit=None))).roles.truth
+        ) or ()
     if requested.unit in truth:
-        raise units.truth_as_unit(requested.unit) from None
+        raise units.truth_as_unit_error(requested.unit) from None
 
 
 def _loadable_answers(table: DataTable, requested: Roles, answers: Sequence[Remedy]) -> Iterator[Remedy]:
     """Yield the answers with which the table loads, each with a preview."""
     for answer in answers:
         with suppress(InputError):
-            loaded = _load(table, with_headers(table.columns, answer.apply(Settings(roles=requested)).roles))
+            loaded = _load(table, resolve_roles(table.columns, answer.apply(Settings(roles=requested)).roles))
             preview = f"{loaded.task.capitalize()}, with {row_count(loaded.row_count)}."
             yield replace(answer, preview=preview, roles=loaded.roles)
 
 
-def possible_causes(table: DataTable) -> list[Finding]:
+def possible_error_causes(table: DataTable) -> list[Finding]:
     """Return the findings that could explain a missing column, for inclusion in any loading error."""
     return [finding for finding in table.findings if finding.code in _ADVICE_BY_POSSIBLE_CAUSE]
 
 
 def _load(table: DataTable, requested: Roles, padded: DataTable | None = None) -> Predictions:
-    profile = survey_of(table, requested)
-    with_weights, weight_findings = context.with_default_amounts(profile)
-    profile = replace(profile, asked=with_weights)
+    profile = profile_table(table, requested)
+    with_weights, weight_findings = supporting_columns.with_default_weight_and_count(profile)
+    profile = replace(profile, requested=with_weights)
     if implied := sources.implied_roles(profile):
-        profile = replace(profile, asked=implied)
-    with experiment.naming_other_classes(profile, lambda: next(iter(likely_truths(profile)), ())):
-        choice = choose(profile)
+        profile = replace(profile, requested=implied)
+    with experiment.explaining_class_mismatch(profile, lambda: next(iter(likely_truths(profile)), ())):
+        choice = detect_roles(profile)
         roles, reasons, choice_findings = choice.roles, choice.reasons, choice.findings
         profile, draft, row_findings, table_in_use = _read_columns(profile, roles, padded)
     if implied:
         reasons = _implied_reasons(requested, implied, reasons)
-        choice_findings += sources.which_is_true(table, requested, roles)
+        choice_findings += sources.file_order_warnings(table, requested, roles)
     roles = replace(roles, positive=draft.positive.value if draft.positive else None)
-    others = [*profile.of(layout_columns(roles)), *profile.unclaimed(*columns_of(roles))]
-    split, possible_split = splits.find_split(others, is_ordered=table.tally is None)
-    quantiles = quantile_column(profile, roles, others)
+    others = [*profile.select(layout_columns(roles)), *profile.unassigned(*assigned_columns(roles))]
+    split, possible_split = splits.find_split(others, is_ordered=table.row_counts is None)
+    quantiles = find_quantile_column(profile, roles, others)
     selectors = [*filter(None, [split.name if split else None, quantiles])]
-    if table.tally is None:
-        row_findings += repeats(
+    if table.row_counts is None:
+        row_findings += duplicate_findings(
             profile, [*selectors, *layout_columns(roles), *experiment.layout_candidates(others)]
         )
-    row_findings += minus_one(roles, draft.classes, draft.truth)
+    row_findings += minus_one_suggestion(roles, draft.classes, draft.truth)
 
     all_rows = _all_rows(table_in_use, draft, roles)
     all_rows = replace(
-        all_rows, asked=requested, split=split, possible_split=possible_split, quantile_column=quantiles
+        all_rows,
+        requested_roles=requested,
+        split=split,
+        possible_split=possible_split,
+        quantile_column=quantiles,
     )
-    predictions = missing.complete_rows(all_rows, draft.gaps, row_findings)
+    predictions = missing.drop_incomplete_rows(all_rows, draft.missing_cells, row_findings)
     weights = predictions.sample_weight
     if weights is not None and not weights.any():
         raise InputError("Every row has a weight or count of 0.", "Choose another column, or none.")
@@ -165,40 +180,41 @@ def _load(table: DataTable, requested: Roles, padded: DataTable | None = None) -
         *predictions.findings,
         *(finding for finding in draft.findings if _still_applies(finding, predictions)),
         *_value_findings(predictions),
-        *context.offers(profile, others),
-        *experiment.run_offer(predictions, others),
-        *map(partial(missing.as_lost_rows, roles=roles), table.findings),
+        *supporting_columns.weight_and_count_suggestions(profile, others),
+        *experiment.run_suggestions(predictions, others),
+        *map(partial(missing.failing_checks_if_unparsed, roles=roles), table.findings),
     )
-    slices = stacking.same_for_each_model(
-        predictions, context.slices(others, profile.of(roles.truth), profile.of(roles.scores))
+    slices = stacking.constant_across_models(
+        predictions,
+        supporting_columns.slice_columns(others, profile.select(roles.truth), profile.select(roles.scores)),
     )
     reasons = _all_reasons(predictions, draft, reasons)
-    return with_findings_on_rows(
-        replace(predictions, findings=tuple(once_each(findings)), reasons=tuple(reasons), slices=slices)
+    return refresh_row_findings(
+        replace(predictions, findings=tuple(merge_similar(findings)), reasons=tuple(reasons), slices=slices)
     )
 
 
 def _read_columns(
-    profile: Survey, roles: Roles, padded: DataTable | None
-) -> tuple[Survey, Draft, list[RowFinding], DataTable]:
+    profile: TableProfile, roles: Roles, padded: DataTable | None
+) -> tuple[TableProfile, PredictionsDraft, list[RowFinding], DataTable]:
     """Read the chosen columns in full. Also return their profile, and the table that the rows refer to."""
     table, truth, read = profile.table, roles.truth or (), _READERS[str(roles.task)]
-    truth_mismatches = [*second_truths(screened(profile, truth)[0], roles)]
+    truth_mismatches = [*check_truths_agree(preprocess(profile, truth)[0], roles)]
     if labelled := padded or missing.with_unmatched_rows(table, roles):
-        table, profile = labelled, survey_of(labelled, profile.asked)
-        truth_mismatches = [*second_truths(profile, roles)]
-    if has_several_outputs(table, roles):
-        table, roles = one_output_a_row(table, roles)
-        profile, truth, truth_mismatches = survey_of(table, profile.asked), (), []
-    profile, row_findings = screened(profile, truth)
-    return profile, read_each(profile.table, roles, read), [*row_findings, *truth_mismatches], table
+        table, profile = labelled, profile_table(labelled, profile.requested)
+        truth_mismatches = [*check_truths_agree(profile, roles)]
+    if is_multioutput(table, roles):
+        table, roles = stack_outputs(table, roles)
+        profile, truth, truth_mismatches = profile_table(table, profile.requested), (), []
+    profile, row_findings = preprocess(profile, truth)
+    return profile, read_per_source(profile.table, roles, read), [*row_findings, *truth_mismatches], table
 
 
-def _all_rows(table: DataTable, draft: Draft, roles: Roles) -> Predictions:
+def _all_rows(table: DataTable, draft: PredictionsDraft, roles: Roles) -> Predictions:
     task = roles.task
     assert task is not None
     weight, count = _read_weights(draft, "weight"), _read_weights(draft, "count")
-    models = _with_unique_names([with_scale(model, roles) for model in draft.models])
+    models = _with_unique_names([with_percent_scale(model, roles) for model in draft.models])
     rows, unit = np.arange(len(table), dtype=np.int32), units.unit_codes(table, roles.unit)
     predictions = Predictions(
         task, draft.truth, models, table, rows, roles, draft.classes, weight, count, unit=unit
@@ -207,15 +223,17 @@ def _all_rows(table: DataTable, draft: Draft, roles: Roles) -> Predictions:
 
 
 def _with_structure(
-    rows: Predictions, profile: Survey, others: list[Profile], selectors: list[str]
+    rows: Predictions, profile: TableProfile, others: list[ColumnProfile], selectors: list[str]
 ) -> Predictions:
     """Align stacked models, and detect runs and clusters. Only one value of each selector is reported."""
-    predictions, roles, is_aggregated = rows, rows.roles, rows.table.tally is not None
+    predictions, roles, is_aggregated = rows, rows.roles, rows.table.row_counts is not None
     if not is_aggregated:
-        predictions = stacking.side_by_side(rows, [*others, *profile.of(filter(None, [roles.unit]))])
-    layout = experiment.experiment_of(rows, predictions.stacked_by, others)
+        predictions = stacking.align_stacked_models(
+            rows, [*others, *profile.select(filter(None, [roles.unit]))]
+        )
+    layout = experiment.detect_run_layout(rows, predictions.stacked_by, others)
     runs = layout.run_columns if layout else ()
-    predictions = separate_labels(on_stops(_apply_flips(predictions)), runs)
+    predictions = separate_labels(snap_to_bin_edges(_apply_flips(predictions)), runs)
     if layout:
         layout = replace(layout, predictions=separate_labels(rows, runs))
     predictions = replace(predictions, experiment=layout)
@@ -229,21 +247,25 @@ def _still_applies(finding: Finding, predictions: Predictions) -> bool:
     return finding.code != "scores-against-labels" or bool(predictions.roles.predicted)
 
 
-def _all_reasons(predictions: Predictions, draft: Draft, detected: list[Reason]) -> list[Reason]:
-    roles, requested = predictions.roles, predictions.asked
+def _all_reasons(
+    predictions: Predictions, draft: PredictionsDraft, detected: list[RoleReason]
+) -> list[RoleReason]:
+    roles, requested = predictions.roles, predictions.requested_roles
     reasons = [reason for reason in detected if getattr(roles, reason.role)]
     if draft.positive:
-        reasons.append(Reason("positive", (), draft.positive.why))
+        reasons.append(RoleReason("positive", (), draft.positive.reason))
     for role, default_reason in _DEFAULT_REASONS.items():
         if name := getattr(roles, role):
-            reasons.append(Reason(role, (name,), CHOSEN if getattr(requested, role) else default_reason))
-    return reasons if predictions.table.tally is None else _aggregated_reasons(requested, reasons)
+            reasons.append(
+                RoleReason(role, (name,), CHOSEN_BY_USER if getattr(requested, role) else default_reason)
+            )
+    return reasons if predictions.table.row_counts is None else _aggregated_reasons(requested, reasons)
 
 
-def with_findings_on_rows(predictions: Predictions) -> Predictions:
+def refresh_row_findings(predictions: Predictions) -> Predictions:
     """Recompute the findings that depend on which rows are selected."""
     findings = (
-        *splits.mixed_splits(predictions),
+        *splits.training_row_warnings(predictions),
         *experiment.pooling_findings(predictions),
         *missing.coverage_findings(predictions),
     )
@@ -252,9 +274,9 @@ def with_findings_on_rows(predictions: Predictions) -> Predictions:
 
 
 def _in_each_source(table: DataTable, roles: Roles) -> Roles:
-    unused_sources = sources.idle_sources(table, roles)
+    unused_sources = sources.sources_without_outputs(table, roles)
     predicted, scores = (
-        columns and sources.with_namesakes(table, columns, unused_sources)
+        columns and sources.with_repeated_headers(table, columns, unused_sources)
         for columns in (roles.predicted, roles.scores)
     )
     return replace(roles, predicted=predicted, scores=scores)
@@ -262,10 +284,10 @@ def _in_each_source(table: DataTable, roles: Roles) -> Roles:
 
 def with_new_source(table: DataTable, roles: Roles) -> Roles:
     """Add the predictions of the most recently added source to those that the user has already chosen."""
-    if not outputs_of(roles):
+    if not output_columns(roles):
         return replace(roles, predicted=None, scores=None)
-    roles = _in_each_source(table, with_headers(table.columns, roles))
-    if (new := table.origins[-1]) in sources.idle_sources(table, roles):
+    roles = _in_each_source(table, resolve_roles(table.columns, roles))
+    if (new := table.origins[-1]) in sources.sources_without_outputs(table, roles):
         with suppress(InputError):
             detected = load(table, replace(roles, predicted=None, scores=None)).roles
             predicted = (name for name in detected.predicted or () if name in new.columns)
@@ -278,7 +300,7 @@ def with_new_source(table: DataTable, roles: Roles) -> Roles:
     return roles
 
 
-def _implied_reasons(requested: Roles, implied: Roles, reasons: list[Reason]) -> list[Reason]:
+def _implied_reasons(requested: Roles, implied: Roles, reasons: list[RoleReason]) -> list[RoleReason]:
     """Replace the reasons of the roles that follow from two sources having the same header."""
     texts = {"truth": "Another source has predictions under the same header."}
     texts |= dict.fromkeys(
@@ -290,7 +312,7 @@ def _implied_reasons(requested: Roles, implied: Roles, reasons: list[Reason]) ->
     return [replace(reason, text=texts.get(reason.role, reason.text)) for reason in reasons]
 
 
-def _aggregated_reasons(requested: Roles, reasons: list[Reason]) -> list[Reason]:
+def _aggregated_reasons(requested: Roles, reasons: list[RoleReason]) -> list[RoleReason]:
     """Replace the reasons for an aggregated table, whose roles may have been detected before aggregation."""
     text = "It was selected when the engine aggregated the table."
     return [
@@ -300,11 +322,11 @@ def _aggregated_reasons(requested: Roles, reasons: list[Reason]) -> list[Reason]
     ]
 
 
-def column_named(table: DataTable, wanted: str) -> str:
-    return header_among(table.columns, wanted)
+def resolve_column(table: DataTable, wanted: str) -> str:
+    return resolve_header(table.columns, wanted)
 
 
-def header_among(names: Collection[str], wanted: str) -> str:
+def resolve_header(names: Collection[str], wanted: str) -> str:
     """Return the header that `wanted` refers to, or raise an error that lists the columns."""
     if (header := find_header(names, wanted)) is None:
         raise InputError(
@@ -319,7 +341,7 @@ def find_header(names: Collection[str], wanted: str) -> str | None:
     if wanted in names:
         return wanted
     headers = list(names)
-    matches = [name for name in headers if squeeze(name) == squeeze(wanted)]
+    matches = [name for name in headers if without_case_or_spaces(name) == without_case_or_spaces(wanted)]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -336,17 +358,17 @@ def find_header(names: Collection[str], wanted: str) -> str | None:
     return None
 
 
-def with_headers(names: Collection[str], roles: Roles) -> Roles:
+def resolve_roles(names: Collection[str], roles: Roles) -> Roles:
     """Resolve each column in `roles` to its exact header, and check that the roles are consistent."""
 
     def resolve(name: str | None) -> str | None:
-        return name and header_among(names, name)
+        return name and resolve_header(names, name)
 
     def resolve_all(columns: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return (
             None
             if columns is None
-            else tuple(dict.fromkeys(header_among(names, name) for name in columns if name))
+            else tuple(dict.fromkeys(resolve_header(names, name) for name in columns if name))
         )
 
     roles = replace(
@@ -366,9 +388,9 @@ def with_headers(names: Collection[str], roles: Roles) -> Roles:
     if roles.truth == () and roles.task not in (None, "text"):
         raise InputError(f"A {roles.task} task needs ground truth.", "Choose the truth column.", "--truth")
     if roles.unit in (roles.truth or ()):
-        raise units.truth_as_unit(roles.unit)
+        raise units.truth_as_unit_error(roles.unit)
     if repeated := [
-        name for name, uses in Counter([*columns_of(roles), *layout_columns(roles)]).items() if uses > 1
+        name for name, uses in Counter([*assigned_columns(roles), *layout_columns(roles)]).items() if uses > 1
     ]:
         raise InputError(
             Message("Column {column} was given two roles.", column=Names.columns(repeated[0])),
@@ -377,7 +399,7 @@ def with_headers(names: Collection[str], roles: Roles) -> Roles:
     return roles
 
 
-def _read_weights(draft: Draft, role: context.Amount) -> np.ndarray | None:
+def _read_weights(draft: PredictionsDraft, role: supporting_columns.WeightRole) -> np.ndarray | None:
     """Read and validate the weight or count column, if there is one."""
     if not (column := getattr(draft.roles, role)):
         return None
@@ -387,13 +409,13 @@ def _read_weights(draft: Draft, role: context.Amount) -> np.ndarray | None:
         invalid["a count that is not a whole number"] = values > np.floor(values)
     for description, rows in invalid.items():
         if rows.any():
-            raise bad_cell(draft.table, column, int(rows.argmax()), description)
-    if role == "count" and np.nansum(np.minimum(values, 2 * MAX_COUNTED)) > MAX_COUNTED:
+            raise invalid_cell_error(draft.table, column, int(rows.argmax()), description)
+    if role == "count" and np.nansum(np.minimum(values, 2 * MAX_TOTAL_COUNT)) > MAX_TOTAL_COUNT:
         raise InputError(
             Message(
                 "The sum of the counts in {column} exceeds the limit of {limit:,}.",
                 column=Names.columns(column),
-                limit=MAX_COUNTED,
+                limit=MAX_TOTAL_COUNT,
             ),
             "If the values are sample weights, use the column as the weight.",
             "--weight",
@@ -408,7 +430,7 @@ def _with_unique_names(models: list[Model]) -> tuple[Model, ...]:
     return tuple(named)
 
 
-def flipped_if_asked(model: Model, roles: Roles) -> Model:
+def apply_flip(model: Model, roles: Roles) -> Model:
     if model.name in roles.flipped and roles.task == "binary" and model.scores is not None:
         return replace(model, scores=invert_scores(model.scores))
     return model
@@ -416,7 +438,7 @@ def flipped_if_asked(model: Model, roles: Roles) -> Model:
 
 def _apply_flips(predictions: Predictions) -> Predictions:
     """Invert the scores of the models in `roles.flipped`, and drop any name there that matches no model."""
-    models = tuple(flipped_if_asked(model, predictions.roles) for model in predictions.models)
+    models = tuple(apply_flip(model, predictions.roles) for model in predictions.models)
     flipped = tuple(model.name for model in models if model not in predictions.models)
     return replace(predictions, models=models, roles=replace(predictions.roles, flipped=flipped))
 
@@ -429,7 +451,7 @@ def _value_findings(predictions: Predictions) -> Iterator[Finding]:
         yield Finding.warning("one-class", text)
     for model in () if predictions.roles.missing == "wrong" else predictions.models:
         if model.scores is not None and (positions := np.nonzero(np.isinf(model.scores))[0]).size:
-            count = predictions.table.rows_in(predictions.rows[positions])
+            count = predictions.table.count_rows(predictions.rows[positions])
             text = Message(
                 "{model} has infinite scores ({count:,} in total). −inf ranks lowest, and +inf highest.",
                 model=Names.models(model.name),

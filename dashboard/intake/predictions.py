@@ -17,7 +17,7 @@ MissingKind = Literal["label", "weight", "class", "prediction"]
 
 
 @dataclass(frozen=True)
-class Reason:
+class RoleReason:
     """The columns chosen for one role, and why. The task and the positive class have no columns."""
 
     role: Literal["task", "truth", "predicted", "scores", "positive", "weight", "count", "unit"]
@@ -26,7 +26,7 @@ class Reason:
 
 
 @dataclass(frozen=True, eq=False)
-class LeftOut:
+class ExcludedRows:
     """Rows of the table (0-based positions) that were excluded, and why."""
 
     reason: str
@@ -34,17 +34,17 @@ class LeftOut:
 
 
 @dataclass(frozen=True, eq=False)
-class Incomplete:
+class IncompleteRows:
     """Rows of the table (0-based positions) with a missing value. Filters apply to these rows too."""
 
     reason: str
     """A noun phrase, such as "no score in 'p'"."""
     rows: np.ndarray
-    lacks: MissingKind
+    kind: MissingKind
 
     @property
-    def is_unpredicted(self) -> bool:
-        return self.lacks in ("class", "prediction")
+    def is_missing_prediction(self) -> bool:
+        return self.kind in ("class", "prediction")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +63,14 @@ class Model:
     """Text: two columns, each row's summed loss in nats and its number of tokens."""
     rows: np.ndarray | None = None
     """The table position of each prediction, if the models are stacked in rows."""
-    grouped: np.ndarray | None = None
+    bins: np.ndarray | None = None
     """Set if a query engine binned the scores, so that `scores` holds each bin's lower edge. The fields are
     the bin's `upper` edge, its `mean` score, and its mean `brier` and `log_loss`."""
     label_column: str | None = None
     """Binary: the column of `predicted`. It names the model if the labels become a separate one."""
     is_separated: bool = False
     """Binary: these labels were separated from their scores, because no threshold reproduces them."""
-    unanswered: np.ndarray | None = None
+    missing_label_mask: np.ndarray | None = None
     """Binary: a mask of the rows whose predicted label is blank, if there are any."""
     percent: bool = False
     """Whether the scores are percentages, possibly negated."""
@@ -107,9 +107,9 @@ class RunLayout:
     @cached_property
     def values(self) -> dict[str, list[str]]:
         rows = self.predictions
-        if rows.table.tuning:  # A validation file belongs to no run, and may lack these columns.
-            rows = rows.take(~rows.table.is_tuning(rows.rows))
-        return {name: rows.values_of(name) for name in self.columns}
+        if rows.table.validation_filter:  # A validation file belongs to no run, and may lack these columns.
+            rows = rows.take(~rows.table.is_validation(rows.rows))
+        return {name: rows.unique_values(name) for name in self.columns}
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class SplitColumn:
 
 
 @dataclass(frozen=True, eq=False)
-class DefaultRows:
+class DefaultSelection:
     """The filters and the validation set that the defaults added to the user's selection."""
 
     loaded: "Predictions"
@@ -161,21 +161,21 @@ class Predictions:
     slices: tuple[str, ...] = ()
     """Candidate columns for grouping the rows, most likely first."""
     findings: tuple[Finding, ...] = ()
-    left_out: tuple[LeftOut, ...] = ()
-    reasons: tuple[Reason, ...] = ()
+    excluded: tuple[ExcludedRows, ...] = ()
+    reasons: tuple[RoleReason, ...] = ()
     stacked_by: tuple[str, ...] = ()
     """The columns that name the models, if the models are stacked in rows."""
-    tuning: "Predictions | None" = None
+    validation: "Predictions | None" = None
     """The validation set, on which rules choose their thresholds."""
     unit: np.ndarray | None = None
     """Each row's cluster code, from 0. Rows with the same code are not independent."""
     possible_units: tuple[str, ...] = ()
     """Id columns with repeated values, offered until the user chooses a cluster column."""
     experiment: RunLayout | None = None
-    asked: Roles = field(default_factory=Roles)
+    requested_roles: Roles = field(default_factory=Roles)
     """The roles that the user set explicitly. The rest of `roles` were detected."""
-    incomplete: tuple[Incomplete, ...] = ()
-    no_answer: int | None = None
+    incomplete: tuple[IncompleteRows, ...] = ()
+    missing_class_code: int | None = None
     """Multiclass: the position in `classes` of the placeholder for a missing prediction."""
     positive_is_a_guess: bool = False
     """Whether the rarer class was assumed positive because the file does not say which one is."""
@@ -184,8 +184,8 @@ class Predictions:
     """A column that looks like a split but may be a feature, so it is only offered."""
     quantile_column: str | None = None
     """The column of quantile levels, if a forecast has one row per quantile."""
-    default_rows: DefaultRows | None = None
-    filed: "Predictions | None" = None
+    default_selection: DefaultSelection | None = None
+    original: "Predictions | None" = None
     """The same predictions with their original names, if display names have been applied."""
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """Results computed from these rows. Storing them here frees them with the data and keeps them private."""
@@ -196,7 +196,7 @@ class Predictions:
     @property
     def row_count(self) -> int:
         """The number of the user's rows in use, ignoring any count column."""
-        return self.table.rows_in(self.rows)
+        return self.table.count_rows(self.rows)
 
     @property
     def sample_weight(self) -> np.ndarray | None:
@@ -220,7 +220,7 @@ class Predictions:
     @property
     def dropped(self) -> int:
         """The number of rows excluded, either while reading the files or for missing values."""
-        return self.table.dropped + sum(self.table.rows_in(excluded.rows) for excluded in self.left_out)
+        return self.table.dropped + sum(self.table.count_rows(excluded.rows) for excluded in self.excluded)
 
     def size_in_table(self, rows: np.ndarray) -> int:
         """Return the number of samples at these table positions, including excluded rows."""
@@ -229,16 +229,16 @@ class Predictions:
         return int(np.nansum(self.table.columns[self.roles.count].numbers().values[rows]))
 
     @property
-    def unpredicted(self) -> int:
+    def n_missing_predictions(self) -> int:
         """The number of labelled samples with no prediction."""
-        return sum(self.size_in_table(gap.rows) for gap in self.incomplete if gap.is_unpredicted)
+        return sum(self.size_in_table(gap.rows) for gap in self.incomplete if gap.is_missing_prediction)
 
     @property
-    def labelled(self) -> float:
+    def n_labelled(self) -> float:
         """The number of labelled samples, including those excluded for a missing prediction."""
-        return self.size if self.roles.missing == "wrong" else self.size + self.unpredicted
+        return self.size if self.roles.missing == "wrong" else self.size + self.n_missing_predictions
 
-    def values_of(self, column: str) -> list[str]:
+    def unique_values(self, column: str) -> list[str]:
         """Return the column's distinct values in these rows, in file order. An empty cell is ""."""
         labels = self.table.columns[column].labels()
         first = np.full(len(labels.names) + 1, len(self))
@@ -253,7 +253,7 @@ class Predictions:
         retained = (finding for finding in self.findings if finding.code not in replacing)
         return replace(self, findings=(*retained, *added))
 
-    def on_rows_of(self, model: Model) -> Self:
+    def with_model_rows(self, model: Model) -> Self:
         """Return a copy whose `rows` point to this model's rows of the table, if the models are stacked."""
         return self if model.rows is None else replace(self, rows=model.rows)
 

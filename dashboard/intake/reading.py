@@ -22,13 +22,13 @@ from dashboard.intake.formats.content import (
 )
 from dashboard.intake.formats.lines import AS_LINES, is_named_like_table, trim_trailing_blanks
 from dashboard.intake.formats.sniffing import folder_files, open_bytes, open_path
-from dashboard.intake.refusals import attribute_errors_to
+from dashboard.intake.read_errors import attribute_errors_to
 from dashboard.intake.table import DataTable, Origin
+from dashboard.intake.tidy.aggregates import as_aggregated
 from dashboard.intake.tidy.joining import join
-from dashboard.intake.tidy.parts import append_validation_set
+from dashboard.intake.tidy.partitions import append_validation_set
 from dashboard.intake.tidy.single_column import with_file_names
 from dashboard.intake.tidy.tables import tables_in
-from dashboard.intake.tidy.tallies import as_aggregated
 from dashboard.progress import Progress, silent
 from dashboard.settings import Reading
 
@@ -80,20 +80,20 @@ def read_files(files: Sequence[File], reading: Reading, progress: Progress = sil
 def _with_models(table: DataTable, file: File) -> DataTable:
     headers = {name: header for columns in file.models.values() for name, header in columns.items()}
     models = tuple(Origin(file.name, name, name, columns=tuple(names)) for name, names in file.models.items())
-    columns = (replace(table.columns[name], namesake=header) for name, header in headers.items())
+    columns = (replace(table.columns[name], same_header_as=header) for name, header in headers.items())
     return replace(table.with_columns(columns), models=models)
 
 
 def _combine_tables(tables: Sequence[DataTable], reading: Reading) -> DataTable:
-    table, *others = sorted(tables, key=lambda source: reading.tunes(source.origins[0].file))
+    table, *others = sorted(tables, key=lambda source: reading.is_validation_source(source.origins[0].file))
     for other in others:
         source_reading = reading.of(file := other.origins[0].file).of(other.name)
         with attribute_errors_to(other.name, is_one_of_several=False):
-            if table.tuning:
+            if table.validation_filter:
                 raise InputError("The validation set must be a single table.", "Remove one of the two.")
             table = (
                 append_validation_set(table, other)
-                if reading.tunes(file)
+                if reading.is_validation_source(file)
                 else join(table, other, source_reading.join_on)
             )
     single_columns = [source.name for source in tables if not source.has_header and len(source.columns) == 1]

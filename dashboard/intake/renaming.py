@@ -31,7 +31,7 @@ def renamed(predictions: Predictions, names: tuple[DisplayName, ...]) -> Predict
                 Message("Choose another name for {name}.", name=Names.of(entry.kind, entry.name)),
             )
         taken.add((entry.kind, entry.shown))
-    return replace(_predictions(predictions, to_display_names(Settings(names=names))), filed=predictions)
+    return replace(_predictions(predictions, to_display_names(Settings(names=names))), original=predictions)
 
 
 def _message(text: str, rename: Rename) -> str:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.loading import flipped_if_asked, load
+from dashboard.intake.loading import apply_flip, load
 from dashboard.intake.predictions import Predictions, RunLayout
 from dashboard.intake.roles.missing import coverage_findings
-from dashboard.intake.roles.survey import outputs_of, survey_of
+from dashboard.intake.roles.profiles import output_columns, profile_table
 from dashboard.intake.roles.units import unit_codes
-from dashboard.intake.subsets import resolve_validation_column, restricted, rows_passing
+from dashboard.intake.subsets import filter_incomplete_rows, resolve_validation_column, table_filter_mask
 from dashboard.intake.table import DataTable
 from dashboard.settings import Filter
 
@@ -21,7 +21,7 @@ MAX_RUNS = 5000
 
 
 @dataclass(frozen=True, eq=False)
-class RunRows:
+class RunPredictions:
     """The predictions of one method in one run on one dataset. A name is "" if it has no column."""
 
     dataset: str
@@ -31,19 +31,19 @@ class RunRows:
     """The model's predictions, sorted by sample id. None if the run has no usable rows."""
 
 
-def case_column(experiment: RunLayout) -> str | None:
+def find_sample_id_column(experiment: RunLayout) -> str | None:
     """Find a sample id: a column that is unique within each run and has the same ground truth across runs."""
     rows = experiment.predictions
-    if rows.table.tuning:
-        rows = rows.take(~rows.table.is_tuning(rows.rows))
+    if rows.table.validation_filter:
+        rows = rows.take(~rows.table.is_validation(rows.rows))
     run_codes = rows.table.group_codes(rows.rows, experiment.columns)
-    others = survey_of(rows.table, replace(rows.roles, unit=None)).unclaimed(*experiment.columns)
+    others = profile_table(rows.table, replace(rows.roles, unit=None)).unassigned(*experiment.columns)
     candidates = [
         profile
         for profile in others
-        if profile.column.kind in ("number", "text", "date") and not profile.fractional
+        if profile.sample.kind in ("number", "text", "date") and not profile.fractional
     ]
-    for column in sorted(candidates, key=lambda profile: (not profile.identifier, -profile.distinct))[:4]:
+    for column in sorted(candidates, key=lambda profile: (not profile.is_id, -profile.n_unique))[:4]:
         sample_codes = rows.table.group_codes(rows.rows, [*filter(None, [experiment.dataset]), column.name])
         first = np.unique(sample_codes, return_index=True)[1]
         # A column that never repeats across runs may be just a line number.
@@ -55,18 +55,18 @@ def case_column(experiment: RunLayout) -> str | None:
     return None
 
 
-def runs_of(
+def iter_runs(
     experiment: RunLayout, filters: Sequence[Filter], case: str | None, tune_on: Filter | None = None
-) -> Iterator[RunRows]:
+) -> Iterator[RunPredictions]:
     """Yield the runs that match `filters`, in file order. `case` is the sample id column, if there is one."""
     loaded, table = experiment.predictions, experiment.predictions.table
-    rows = np.sort(np.concatenate([loaded.rows, *(excluded.rows for excluded in loaded.left_out)]))
-    is_validation, columns = table.is_tuning(rows), experiment.columns
+    rows = np.sort(np.concatenate([loaded.rows, *(excluded.rows for excluded in loaded.excluded)]))
+    is_validation, columns = table.is_validation(rows), experiment.columns
     if tune_on and (split_column := resolve_validation_column(table, tune_on)) in columns:
-        is_validation = rows_passing(table, rows, [tune_on])
+        is_validation = table_filter_mask(table, rows, [tune_on])
         columns = tuple(name for name in columns if name != split_column)
     validation = np.intersect1d(rows[is_validation], loaded.rows) if is_validation.any() else rows[:0]
-    rows = rows[~is_validation & rows_passing(table, rows, filters)]
+    rows = rows[~is_validation & table_filter_mask(table, rows, filters)]
     run_codes = table.group_codes(rows, experiment.columns)
     if (total := (run_codes.max(initial=0) + 1) * len(loaded.models)) > MAX_RUNS:
         raise InputError(
@@ -91,8 +91,10 @@ def runs_of(
             name = method if method and len(loaded.models) == 1 else f"{method} {model.name}".strip()
             match = next((other for other in usable_models if other.name == model.name), None)
             # The model takes the method's name, so that thresholds and flips saved under that name apply.
-            match = match and flipped_if_asked(replace(match, name=name), loaded.roles)
-            yield RunRows(dataset, name, run, replace(usable, models=(match,)) if usable and match else None)
+            match = match and apply_flip(replace(match, name=name), loaded.roles)
+            yield RunPredictions(
+                dataset, name, run, replace(usable, models=(match,)) if usable and match else None
+            )
 
 
 def _validation_rows(
@@ -110,10 +112,10 @@ def _usable_predictions(loaded: Predictions, rows: np.ndarray, validation: np.nd
     positions = np.searchsorted(loaded.rows, rows).clip(max=len(loaded) - 1)
     if (complete := loaded.rows[positions] == rows).any():
         usable = np.concatenate([positions[complete], np.searchsorted(loaded.rows, validation)])
-        run = restricted(loaded.take(usable), lambda others: np.isin(others, rows))
+        run = filter_incomplete_rows(loaded.take(usable), lambda others: np.isin(others, rows))
         return run.with_findings(*coverage_findings(run))
     roles, table = loaded.roles, loaded.table.take(rows)
-    filled = {name for name in outputs_of(roles) if (table.columns[name].texts() != "").any()}
+    filled = {name for name in output_columns(roles) if (table.columns[name].texts() != "").any()}
     predicted, scores = (
         tuple(name for name in columns or () if name in filled) for columns in (roles.predicted, roles.scores)
     )

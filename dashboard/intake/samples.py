@@ -89,5 +89,5 @@ _ALL = (
     ),
 )
 SAMPLES: dict[str, Sample] = {sample.key: sample for sample in _ALL}
-FIRST_SAMPLE = next(iter(SAMPLES))
+DEFAULT_SAMPLE = next(iter(SAMPLES))
 """The sample that the app shows at startup."""

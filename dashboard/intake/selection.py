@@ -10,19 +10,19 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy, undo
-from dashboard.intake.predictions import DefaultRows, Predictions, SplitColumn
-from dashboard.intake.roles.cuts import separated_for
-from dashboard.intake.roles.experiment import pooled_columns
+from dashboard.intake.predictions import DefaultSelection, Predictions, SplitColumn
+from dashboard.intake.roles.experiment import separating_columns
+from dashboard.intake.roles.label_thresholds import separate_labels_in_view
 from dashboard.intake.roles.quantiles import quantile_levels
-from dashboard.intake.roles.splits import distinct_sets, split_offer
+from dashboard.intake.roles.splits import distinct_sets, split_suggestions
 from dashboard.intake.subsets import (
-    filtered_by,
-    keep,
+    apply_filter,
+    filter_mask,
     overlap_findings,
-    passing,
+    resolve_filter_column,
     resolve_validation_column,
-    rows_passing,
-    set_aside,
+    split_off_validation,
+    table_filter_mask,
 )
 from dashboard.messages import Message, Names, joined
 from dashboard.phrases import quoted
@@ -43,13 +43,13 @@ def select(
     applies to the columns in `across`.
     """
     table = loaded.table
-    if tune_on and table.tuning:
+    if tune_on and table.validation_filter:
         raise InputError("A validation file is already in use.", "Remove that file first.", "--tune-file")
-    given_validation = tune_on or table.tuning
+    given_validation = tune_on or table.validation_filter
     validation_columns = {resolve_validation_column(table, given_validation)} if given_validation else set()
-    filtered = {filtered_by(table, condition): condition for condition in filters}
+    filtered = {resolve_filter_column(table, condition): condition for condition in filters}
     candidates = _candidate_rows(loaded, filters, given_validation)
-    fixed = across | {name for name in validation_columns if len(candidates.values_of(name)) == 1}
+    fixed = across | {name for name in validation_columns if len(candidates.unique_values(name)) == 1}
     runs = _first_run_filters(loaded, candidates, fixed)
     candidates = _restrict_to_run(candidates, runs)
     defaults = [
@@ -58,8 +58,8 @@ def select(
     findings = [*_first_run_findings(loaded, defaults)]
     default_validation = None
     split = loaded.split if loaded.split and loaded.split.name not in {*across, *filtered} else None
-    if split and (reported := _reported_split(split, candidates.values_of(split.name))):
-        if can_tune and tune_on is None and not table.tuning and reported[0] in split.test:
+    if split and (reported := _reported_split(split, candidates.unique_values(split.name))):
+        if can_tune and tune_on is None and not table.validation_filter and reported[0] in split.test:
             default_validation = _validation_set(_restrict_to_run(loaded, runs), split)
         sets = [reported] if reported[0] in split.training else distinct_sets(reported)
         defaults.append(Filter(split.name, sets[0]))
@@ -72,31 +72,31 @@ def select(
 
     rows = loaded
     if validation := given_validation or default_validation:
-        rows = set_aside(rows, validation, quietly=not given_validation)
+        rows = split_off_validation(rows, validation, quietly=not given_validation)
     for condition in (*filters, *defaults):
-        rows = keep(rows, condition, quietly=condition in defaults)
-    if separated := separated_for(loaded, rows):
+        rows = apply_filter(rows, condition, quietly=condition in defaults)
+    if separated := separate_labels_in_view(loaded, rows):
         return select(separated, filters, tune_on, can_tune=can_tune, across=across)
     if (possible_split := loaded.possible_split) and possible_split.name not in {*filtered, *fixed}:
-        rows = rows.with_findings(*split_offer(rows))
-    if rows.tuning is not None:
+        rows = rows.with_findings(*split_suggestions(rows))
+    if rows.validation is not None:
         same_run = _restrict_to_run(
-            rows.tuning,
+            rows.validation,
             [
                 condition
                 for condition in runs
                 if condition.column not in validation_columns
-                and rows.tuning.values_of(condition.column) != [""]
+                and rows.validation.unique_values(condition.column) != [""]
             ],
         )
-        overlap = [*overlap_findings(rows, same_run)] if table.tally is None else []
-        rows = replace(rows, tuning=same_run.with_findings(*overlap))
+        overlap = [*overlap_findings(rows, same_run)] if table.row_counts is None else []
+        rows = replace(rows, validation=same_run.with_findings(*overlap))
         # A default validation set may never be used to choose a threshold, so do not warn about it yet.
         findings += overlap if given_validation else ()
     if not (defaults or default_validation or findings):
         return rows
-    default_rows = DefaultRows(loaded, tuple(defaults), default_validation)
-    return replace(rows, findings=(*findings, *rows.findings), default_rows=default_rows)
+    default_rows = DefaultSelection(loaded, tuple(defaults), default_validation)
+    return replace(rows, findings=(*findings, *rows.findings), default_selection=default_rows)
 
 
 def _candidate_rows(loaded: Predictions, filters: Sequence[Filter], validation: Filter | None) -> Predictions:
@@ -104,27 +104,31 @@ def _candidate_rows(loaded: Predictions, filters: Sequence[Filter], validation: 
     if not (loaded.experiment or loaded.split or loaded.quantile_column) or not (filters or validation):
         return loaded.experiment.predictions if loaded.experiment else loaded
     rows = loaded.experiment.predictions if loaded.experiment else loaded
-    mask = passing(
+    mask = filter_mask(
         rows,
-        [condition for condition in filters if filtered_by(rows.table, condition) not in rows.stacked_by],
+        [
+            condition
+            for condition in filters
+            if resolve_filter_column(rows.table, condition) not in rows.stacked_by
+        ],
     )
-    return rows.take(mask & ~passing(rows, [validation]) if validation else mask)
+    return rows.take(mask & ~filter_mask(rows, [validation]) if validation else mask)
 
 
 def _restrict_to_run(rows: Predictions, runs: Sequence[Filter]) -> Predictions:
     """Restrict the rows to one run. Keep them all if none is in it, as in a separate validation file."""
-    mask = passing(rows, [condition for condition in runs if condition.column not in rows.stacked_by])
+    mask = filter_mask(rows, [condition for condition in runs if condition.column not in rows.stacked_by])
     return rows if mask.all() or not mask.any() else rows.take(mask)
 
 
 def _first_run_filters(loaded: Predictions, candidates: Predictions, fixed: frozenset[str]) -> list[Filter]:
     if not len(candidates):
         return []
-    columns = [name for name in pooled_columns(loaded) if name not in fixed]
+    columns = [name for name in separating_columns(loaded) if name not in fixed]
     if "pooled-runs" in loaded.table.undone:
-        columns = [name for name in columns if len(candidates.values_of(name)) == 1]
+        columns = [name for name in columns if len(candidates.unique_values(name)) == 1]
     first = candidates.take(np.arange(1))
-    return [Filter(name, (*first.values_of(name),)) for name in columns]
+    return [Filter(name, (*first.unique_values(name),)) for name in columns]
 
 
 def _first_run_findings(loaded: Predictions, defaults: Sequence[Filter]) -> Iterator[Finding]:
@@ -143,7 +147,7 @@ def _reported_split(split: SplitColumn, present: Sequence[str]) -> tuple[str, ..
 
 
 def _validation_set(rows: Predictions, split: SplitColumn) -> Filter | None:
-    values = tuple(value for value in rows.values_of(split.name) if value in split.validation)
+    values = tuple(value for value in rows.unique_values(split.name) if value in split.validation)
     return Filter(split.name, values) if values else None
 
 
@@ -154,9 +158,12 @@ def _unscored_test_findings(
     if not split.test or reported[0] in split.test:
         return
     table, test = loaded.table, Filter(split.name, split.test)
-    filters = [test, *(other for other in filters if filtered_by(table, other) not in loaded.stacked_by)]
-    gaps = (gap for gap in loaded.incomplete if gap.lacks != "label")
-    excluded = {gap.reason: gap.rows[rows_passing(table, gap.rows, filters)] for gap in gaps}
+    filters = [
+        test,
+        *(other for other in filters if resolve_filter_column(table, other) not in loaded.stacked_by),
+    ]
+    gaps = (gap for gap in loaded.incomplete if gap.kind != "label")
+    excluded = {gap.reason: gap.rows[table_filter_mask(table, gap.rows, filters)] for gap in gaps}
     if reasons := [reason for reason, rows in excluded.items() if len(rows)]:
         fallback = Filter(split.name, tuple(reported))
         text = Message(
@@ -176,7 +183,7 @@ def _unscored_test_findings(
 def _split_findings(
     rows: Predictions, split: SplitColumn, selected: Filter, *, tuned: bool
 ) -> Iterator[Finding]:
-    present, where = rows.values_of(split.name), selected.in_words()
+    present, where = rows.unique_values(split.name), selected.in_words()
     if selected.values[0] in split.training:
         text = Message(
             "Only the training set can be scored ({where}), so the results may be optimistic.", where=where
@@ -199,7 +206,7 @@ def _split_findings(
     text = Message(
         "Only the {name} set is scored: {size:,.0f} of {total:,.0f} rows, where {where}.",
         name=name,
-        size=rows.size_of(passing(rows, [selected])),
+        size=rows.size_of(filter_mask(rows, [selected])),
         total=rows.size,
         where=where,
     )
@@ -227,13 +234,15 @@ def _other_set_findings(split: SplitColumn, sets: Sequence[tuple[str, ...]]) -> 
 
 
 def _median_filters(rows: Predictions, column: str) -> list[Filter]:
-    medians = tuple(name for name, level in quantile_levels(rows.values_of(column)).items() if level == 0.5)
+    medians = tuple(
+        name for name, level in quantile_levels(rows.unique_values(column)).items() if level == 0.5
+    )
     return [Filter(column, medians)] if medians else []
 
 
 def _median_findings(rows: Predictions, medians: Sequence[Filter]) -> Iterator[Finding]:
     for median in medians:
-        levels = tuple(rows.values_of(median.column))
+        levels = tuple(rows.unique_values(median.column))
         text = Message(
             "Only the median of the {count} quantiles is scored ({where}).",
             count=len(levels),

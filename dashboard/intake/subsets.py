@@ -12,7 +12,7 @@ import pyarrow as pa
 from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.column import Column
-from dashboard.intake.loading import find_header, with_findings_on_rows
+from dashboard.intake.loading import find_header, refresh_row_findings
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.roles.classes import find_class
 from dashboard.intake.table import DataTable
@@ -23,9 +23,9 @@ from dashboard.settings import Filter
 _MIN_DUPLICATES = 20
 
 
-def keep(predictions: Predictions, filter: Filter, *, quietly: bool = False) -> Predictions:
+def apply_filter(predictions: Predictions, filter: Filter, *, quietly: bool = False) -> Predictions:
     """Return the rows that match the filter. Ranges are inclusive, and "" matches an empty cell."""
-    name = filtered_by(predictions.table, filter)
+    name = resolve_filter_column(predictions.table, filter)
     column = predictions.table.columns[name]
     if name in predictions.stacked_by:
         return _filter_models(predictions, column, filter)
@@ -33,23 +33,25 @@ def keep(predictions: Predictions, filter: Filter, *, quietly: bool = False) -> 
     weights = predictions.sample_weight
     if not (mask.any() if weights is None else weights[mask].any()):
         raise _empty_filter_error(name)
-    subset = restricted(predictions.take(mask), partial(_filter_mask, column, filter))
+    subset = filter_incomplete_rows(predictions.take(mask), partial(_filter_mask, column, filter))
     text = Message(
         "The filter on {column} keeps {selected:,} of {total:,} rows.",
         column=Names.columns(name),
         selected=subset.row_count,
         total=predictions.row_count,
     )
-    return with_findings_on_rows(subset if quietly else subset.with_findings(Finding.note("filtered", text)))
+    return refresh_row_findings(subset if quietly else subset.with_findings(Finding.note("filtered", text)))
 
 
-def restricted(predictions: Predictions, mask_of: Callable[[np.ndarray], np.ndarray]) -> Predictions:
+def filter_incomplete_rows(
+    predictions: Predictions, mask_of: Callable[[np.ndarray], np.ndarray]
+) -> Predictions:
     """Filter the record of incomplete rows. `mask_of` takes table positions and returns a mask."""
     incomplete = tuple(replace(gap, rows=gap.rows[mask_of(gap.rows)]) for gap in predictions.incomplete)
     return replace(predictions, incomplete=incomplete)
 
 
-def set_aside(predictions: Predictions, tune_on: Filter, *, quietly: bool = False) -> Predictions:
+def split_off_validation(predictions: Predictions, tune_on: Filter, *, quietly: bool = False) -> Predictions:
     """Split off the rows that match `tune_on` as the validation set, and return the rest as the test set."""
     name = resolve_validation_column(predictions.table, tune_on)
     if name in predictions.stacked_by:
@@ -61,7 +63,7 @@ def set_aside(predictions: Predictions, tune_on: Filter, *, quietly: bool = Fals
             "Choose another column.",
             "--tune-on",
         )
-    mask, weights, where = passing(predictions, [tune_on]), predictions.sample_weight, tune_on.in_words()
+    mask, weights, where = filter_mask(predictions, [tune_on]), predictions.sample_weight, tune_on.in_words()
     if not all((side if weights is None else weights[side]).any() for side in (mask, ~mask)):
         raise InputError(
             Message("The validation set ({where}) leaves no usable rows for the test set.", where=where)
@@ -72,7 +74,7 @@ def set_aside(predictions: Predictions, tune_on: Filter, *, quietly: bool = Fals
             Flag("--tune-on", ""),
         )
     test, validation = predictions.take(~mask), predictions.take(mask)
-    test = restricted(test, lambda rows: ~rows_passing(predictions.table, rows, [tune_on]))
+    test = filter_incomplete_rows(test, lambda rows: ~table_filter_mask(predictions.table, rows, [tune_on]))
     text = Message(
         "The validation set ({rows:,} rows, where {where}) is excluded from the results.",
         rows=validation.row_count,
@@ -81,10 +83,10 @@ def set_aside(predictions: Predictions, tune_on: Filter, *, quietly: bool = Fals
     findings = test.findings if quietly else (*test.findings, Finding.note("tuning-rows", text))
     is_constant = len(test.table.columns[name].take(test.rows).cells.unique()) == 1
     slices = tuple(column for column in test.slices if column != name or not is_constant)
-    return with_findings_on_rows(replace(test, tuning=validation, findings=findings, slices=slices))
+    return refresh_row_findings(replace(test, validation=validation, findings=findings, slices=slices))
 
 
-def filtered_by(table: DataTable, filter: Filter) -> str:
+def resolve_filter_column(table: DataTable, filter: Filter) -> str:
     """Return the header of the filter's column."""
     if (header := find_header(table.columns, filter.column)) is None:
         raise InputError(
@@ -110,7 +112,7 @@ def resolve_validation_column(table: DataTable, tune_on: Filter) -> str:
 def overlap_findings(test: Predictions, validation: Predictions) -> Iterator[Finding]:
     """Warn about samples or clusters that are in both the validation set and the test set."""
     yield from (by_id := [*_shared_ids(test, validation)])
-    if not by_id and test.table.tuning and (duplicates := _count_duplicates(test, validation)):
+    if not by_id and test.table.validation_filter and (duplicates := _count_duplicates(test, validation)):
         text = (
             f"{duplicates:,} of the {len(test):,} test rows have the same ground truth and score as a "
             "validation row, so results at a tuned threshold are optimistic."
@@ -172,15 +174,15 @@ def _shared_ids(test: Predictions, validation: Predictions) -> Iterator[Finding]
             yield Finding.warning("ids-on-both-sides", text)
 
 
-def passing(predictions: Predictions, filters: Sequence[Filter]) -> np.ndarray:
+def filter_mask(predictions: Predictions, filters: Sequence[Filter]) -> np.ndarray:
     """Return a mask of the rows that match every filter."""
-    return rows_passing(predictions.table, predictions.rows, filters)
+    return table_filter_mask(predictions.table, predictions.rows, filters)
 
 
-def rows_passing(table: DataTable, rows: np.ndarray, filters: Sequence[Filter]) -> np.ndarray:
+def table_filter_mask(table: DataTable, rows: np.ndarray, filters: Sequence[Filter]) -> np.ndarray:
     mask = np.ones(len(rows), bool)
     for condition in filters:
-        mask &= _filter_mask(table.columns[filtered_by(table, condition)], condition, rows)
+        mask &= _filter_mask(table.columns[resolve_filter_column(table, condition)], condition, rows)
     return mask
 
 
@@ -210,11 +212,11 @@ def _filter_models(predictions: Predictions, column: Column, filter: Filter) -> 
     models = [
         model
         for model in predictions.models
-        if _filter_mask(column, filter, predictions.on_rows_of(model).rows[:1])[0]
+        if _filter_mask(column, filter, predictions.with_model_rows(model).rows[:1])[0]
     ]
     if not models:
         raise _empty_filter_error(column.name)
-    return replace(predictions.on_rows_of(models[0]), models=tuple(models))
+    return replace(predictions.with_model_rows(models[0]), models=tuple(models))
 
 
 def _empty_filter_error(column: str) -> InputError:
@@ -252,7 +254,7 @@ def _numbers_and_bound(column: Column, bound: str) -> tuple[np.ndarray, np.gener
     return signs, np.float64(0)
 
 
-def against_rest(predictions: Predictions, label: str) -> Predictions:
+def to_one_vs_rest(predictions: Predictions, label: str) -> Predictions:
     """Return the one-vs-rest binary problem for one class of a multiclass or multilabel task."""
     if predictions.task not in ("multiclass", "multilabel"):
         raise InputError(f"One-vs-rest is not available for a {predictions.task} task.")
@@ -285,5 +287,5 @@ def against_rest(predictions: Predictions, label: str) -> Predictions:
         models=models,
         classes=classes,
         label=name,
-        tuning=predictions.tuning and against_rest(predictions.tuning, name),
+        validation=predictions.validation and to_one_vs_rest(predictions.validation, name),
     )

@@ -63,13 +63,13 @@ class DataTable:
     """The column that names each row's output, if a multi-output regression has been stacked in rows."""
     undone: tuple[str, ...] = ()
     """The finding codes of the defaults that the user has undone."""
-    tuning: Filter | None = None
+    validation_filter: Filter | None = None
     """A filter that selects the rows from a separate validation file."""
     models: tuple[Origin, ...] = ()
     """The columns of each model, if the Python caller specified them."""
-    tally: np.ndarray | None = None
+    row_counts: np.ndarray | None = None
     """The number of the user's rows behind each row here, if a query engine aggregated the table."""
-    cells: Mapping[str, np.ndarray] = field(default_factory=dict)
+    score_bins: Mapping[str, np.ndarray] = field(default_factory=dict)
     """The edges and mean losses of each bin, for every score column that the engine binned."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     """A map from a column's number, which settings may use, to the name that it took from its file."""
@@ -94,21 +94,23 @@ class DataTable:
     def take(self, rows: np.ndarray) -> "DataTable":
         """Return a subset of the rows, given as positions or as a mask. Row numbers are preserved."""
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        tally = None if self.tally is None else self.tally[rows]
-        cells = {name: bins[rows] for name, bins in self.cells.items()}
-        subset = replace(self, columns=columns, numbering=self.row_numbers(rows), tally=tally, cells=cells)
+        tally = None if self.row_counts is None else self.row_counts[rows]
+        cells = {name: bins[rows] for name, bins in self.score_bins.items()}
+        subset = replace(
+            self, columns=columns, numbering=self.row_numbers(rows), row_counts=tally, score_bins=cells
+        )
         return replace(subset, unmatched=(), original=None, matched_rows=None)
 
-    def rows_in(self, positions: np.ndarray) -> int:
+    def count_rows(self, positions: np.ndarray) -> int:
         """Return the number of the user's rows at these positions, allowing for aggregation."""
-        return len(positions) if self.tally is None else int(self.tally[positions].sum())
+        return len(positions) if self.row_counts is None else int(self.row_counts[positions].sum())
 
-    def is_tuning(self, rows: np.ndarray) -> np.ndarray:
+    def is_validation(self, rows: np.ndarray) -> np.ndarray:
         """Return a mask of the given rows that came from a validation file."""
-        if self.tuning is None:
+        if self.validation_filter is None:
             return np.zeros(len(rows), bool)
-        labels = self.columns[self.tuning.column].labels()
-        return labels.map((name in self.tuning.values for name in labels.names), False)[rows]
+        labels = self.columns[self.validation_filter.column].labels()
+        return labels.map((name in self.validation_filter.values for name in labels.names), False)[rows]
 
     def group_codes(self, rows: np.ndarray, columns: Sequence[str]) -> np.ndarray:
         """Return a code from 0 for each row, equal for rows that agree in all these columns."""

@@ -102,7 +102,7 @@ WEAK_CUES = _words(
     "decision formula risk факт 观测 标注 参考 标准 目标 分类 类型 生成 候选 识别 正解 정답"
 )
 """These cues are equally common in classes, titles and features, so they do not identify a header row."""
-EVERYDAY_TRUTHS = _words(
+WEAK_TRUTH_CUES = _words(
     "real reel wahr human expert gold golden expected exp reference ref experimental annotation"
 )
 """These ground-truth cues are equally common in feature names, such as `gold_member` or `real_estate`."""
@@ -117,7 +117,7 @@ CUE_PREFIXES = ("actual", "true", "observed", "predicted", "prediction", "probab
 CUE_SUFFIXES = ("actual", "true", "predicted", "prediction", "pred", "probability", "proba", "prob", "score")
 """These prefixes and suffixes can be split off an unknown word, as in `actualprice` or `churnprob`."""
 
-OPPOSITES = (
+NEGATIVE_POSITIVE_PAIRS = (
     ("0", "1"),
     ("-1", "1"),
     ("-1", "+1"),
@@ -130,8 +130,8 @@ OPPOSITES = (
     ("负例", "正例"),
     ("阴性", "阳性"),
 )
-SIGNS = {word: bool(side) for pair in OPPOSITES for side, word in enumerate(pair)}
-INITIALS = (
+IS_POSITIVE_WORD = {word: bool(side) for pair in NEGATIVE_POSITIVE_PAIRS for side, word in enumerate(pair)}
+NEGATIVE_POSITIVE_INITIALS = (
     ("n", "y"),
     ("f", "t"),
     ("n", "p"),
@@ -143,15 +143,15 @@ INITIALS = (
 )
 """These mean negative and positive only as a pair: F alongside M is neither."""
 NEGATIONS = _words("no not non 非 不 未")
-TICKS = {"x": True, "y": True, "t": True, "✓": True, "√": True, "n": False, "f": False}
+INDICATOR_VALUES = {"x": True, "y": True, "t": True, "✓": True, "√": True, "n": False, "f": False}
 """These also mean yes or no in the indicator column of a single label."""
-NO_LABEL = _words("-99 -100 -999 -9999 unlabeled unlabelled")
+UNLABELLED_MARKERS = _words("-99 -100 -999 -9999 unlabeled unlabelled")
 """These placeholders mark an unlabelled row."""
-EMPTY_SET = _words("none null nil nolabel nolabels (none) <none> - n/a 无")
+EMPTY_SET_MARKERS = _words("none null nil nolabel nolabels (none) <none> - n/a 无")
 """These placeholders mark an empty label set, provided that they never occur together with a label."""
-BETWEEN_REFERENCES = "|||"
+REFERENCE_SEPARATOR = "|||"
 SEPARATORS = ("|", ";", ",", "；", "，", "、")
-NUMBERED = _words("model system sys m v version fold run seed epoch top step")
+NUMBERED_MODEL_WORDS = _words("model system sys m v version fold run seed epoch top step")
 """A digit or letter after one of these identifies a model, not a class."""
 VERSIONS = _words("new old candidate prod production")
 """These name a model only if the values are between 0 and 1, since `old_score` may be a feature."""
@@ -159,17 +159,17 @@ QUANTITIES = _words(
     "forecast forecasted unit count qty quantity sale sales demand price age day amount 销量 数量"
 )
 """Integers under such a header are quantities, not classes."""
-SETTINGS = _words(
+HYPERPARAMETER_WORDS = _words(
     "config configuration variant experiment checkpoint epoch run seed estimator learner approach "
     "version revision ckpt mtry penalty alpha lambda cp ncomp k"
 )
 """Like `model`, these headers can distinguish several runs on the same samples."""
-DATA_SETS = _words("dataset dataname data ds 数据集 資料集 データセット 测试集") | {
+DATASET_WORDS = _words("dataset dataname data ds 数据集 資料集 データセット 测试集") | {
     split + noun
     for split in ("train", "training", "test", "eval", "evaluation", "val", "validation")
     for noun in ("set", "data", "dataset")
 }
-TASK_SETS = _words("task benchmark corpus 任务")
+BENCHMARK_WORDS = _words("task benchmark corpus 任务")
 """These name datasets only if the table also has methods or seeds."""
 METHODS = _words(
     "method model algorithm algo approach system learner classifier estimator arch architecture variant "
@@ -190,7 +190,7 @@ QUANTILES = _words("quantile percentile q tau level type")
 SAMPLE_WEIGHTS = _words("sampleweight sampleweights 样本权重")
 PERCENT = _words("percent percentage pct 百分比")
 FOLDS = _words("fold kfold cvfold cv resample split 折 折数")
-UNITS = _words(
+ENTITY_WORDS = _words(
     "patient subject participant person customer client user member household speaker slide "
     "患者 病人 受试者 客户 用户"
 )
@@ -204,7 +204,7 @@ SUM = _words("sum summed total 总")
 CONFIDENCE_HEADERS = _words("confidence conf confidencescore predictionscore 置信度")
 """These headers usually hold the confidence in the predicted class."""
 
-VERDICTS = _words(
+CORRECTNESS_VALUES = _words(
     "tp fp fn tn correct incorrect right wrong truepositive falsepositive falsenegative truenegative"
 )
 """These are the values of a column that marks each prediction as correct or incorrect."""
@@ -214,11 +214,11 @@ SPLITS = _words("split set subset partition dataset fold kfold phase stage cohor
 TRAINING = _words("train training trn insample 训练 训练集")
 TESTING = _words("test testing tst holdout heldout oot outofsample 测试 测试集")
 VALIDATION = _words("val valid validation dev eval evaluation oof 验证 验证集")
-FITTING = _words("fit fitting tr learn learning derivation discovery development")
-TUNING = _words("va vld tune tuning calib calibration devel development")
-FINAL_TESTING = _words("te ts")
+WEAK_TRAINING_NAMES = _words("fit fitting tr learn learning derivation discovery development")
+WEAK_VALIDATION_NAMES = _words("va vld tune tuning calib calibration devel development")
+WEAK_TEST_NAMES = _words("te ts")
 """These three name a training, validation and test set only under a header that names a split."""
-EVERYDAY_SPLITS = _words(
+WEAK_SPLIT_CUES = _words(
     "train training test testing val valid validation dev eval evaluation 训练 测试 验证"
 )
 """As the whole header of a boolean column, these are equally likely to name a feature."""

@@ -53,7 +53,7 @@ def rand_index() -> Experiment:
         arc = np.linspace(members.min() - 0.17, members.max() + 0.17, 30)
         arcs += [
             theme.trace(np.sin(arc), np.cos(arc), "lines", line=band),
-            theme.words([1.24 * np.sin(arc.mean())], [1.24 * np.cos(arc.mean())], [name], size=16),
+            theme.text_labels([1.24 * np.sin(arc.mean())], [1.24 * np.cos(arc.mean())], [name], size=16),
         ]
     layout = axisless_layout((-1.35, 1.35), (-1.35, 1.35))
 

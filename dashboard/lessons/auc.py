@@ -63,7 +63,7 @@ def random_pairs(scored: ScoredRows = EMAILS) -> Experiment:
     pair_layout = _class_layout(theme.unit_axis("Score", **scored.scale.ticks()))
     size_axis = relabelled_axis("Pairs drawn", {position(size): f"{size:,}" for size in (1, 10, 100, 1000)})
     estimate_layout = theme.layout(size_axis, theme.unit_axis(""))
-    auc_line = [theme.guide([0, 1], [auc] * 2, theme.INK), label(1, auc, "AUC", "top left")]
+    auc_line = [theme.reference_line([0, 1], [auc] * 2, theme.INK), label(1, auc, "AUC", "top left")]
 
     def scene(size: float) -> Scene:
         last, is_drawn = int(size) - 1, sizes <= size
@@ -149,7 +149,7 @@ def monotonic_transform() -> Experiment:
         transformed = scores**exponent
         ranking = Ranking.of(truth, transformed)
         mapping = [
-            theme.guide([0, 1], [0, 1]),
+            theme.reference_line([0, 1], [0, 1]),
             dots(scores[truth], transformed[truth], theme.TP, size=13),
             dots(scores[~truth], transformed[~truth], theme.TN, "square", 12),
             drag_handle(0.5, 0.5**exponent),

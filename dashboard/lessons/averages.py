@@ -50,8 +50,8 @@ def _per_class_picture(counts: ClassCounts, names: Sequence[str], target: int) -
     x = centres[target]
     anchor = "top right" if x < 0.3 else "top left" if x > 0.7 else "top center"
     pointer = [
-        theme.guide([x] * 2, [scores[target], 1.02], theme.INK),
-        label(x, 1.05, f"errors added to <b>{theme.literal(names[target], 16)}</b>", anchor),
+        theme.reference_line([x] * 2, [scores[target], 1.02], theme.INK),
+        label(x, 1.05, f"errors added to <b>{theme.escape_for_plotly(names[target], 16)}</b>", anchor),
     ]
     gaps = np.minimum(np.diff(edges) / 4, 0.004)
     bars = [
@@ -60,7 +60,7 @@ def _per_class_picture(counts: ClassCounts, names: Sequence[str], target: int) -
     ]
     ticks = {
         "tickvals": centres[labelled],
-        "ticktext": [theme.literal(names[i], 8) for i in labelled],
+        "ticktext": [theme.escape_for_plotly(names[i], 8) for i in labelled],
         "tickangle": 0,
     }
     layout = theme.layout(

@@ -85,7 +85,7 @@ def _cosine_similarity(reference: StoredEmbedding, output: StoredEmbedding) -> t
             fill="toself",
             fillcolor=theme.faded(SCORE_COLOUR, 0.2),
         ),
-        theme.guide([x, x], [0, y]),
+        theme.reference_line([x, x], [0, y]),
         theme.line([0, 1], [0, 0], REFERENCE_COLOUR, width=4),
         theme.line([0, x], [0, y], OUTPUT_COLOUR, width=4),
         dots([1, x], [0, y], [REFERENCE_COLOUR, OUTPUT_COLOUR], size=13),
@@ -128,7 +128,7 @@ def _alignment_picture(
         ]
         data += [
             dots([x] * len(heights), heights, colour, size=10),
-            theme.words(
+            theme.text_labels(
                 [x + 0.05 * (2 * x - 1)] * len(heights),
                 heights,
                 labels,
@@ -137,7 +137,9 @@ def _alignment_picture(
                 at=f"middle {side}",
             ),
         ]
-    data.append(theme.words([-0.75] * len(notes), left[: len(notes)], notes, size=13, at="middle right"))
+    data.append(
+        theme.text_labels([-0.75] * len(notes), left[: len(notes)], notes, size=13, at="middle right")
+    )
     return Picture(title, caption, data, axisless_layout((-0.78, 1.65), (1.06, -0.06)))
 
 

@@ -156,7 +156,7 @@ def typed_sentences(reference: str, output: str) -> Experiment:
 
 
 def _read_short_texts(evaluation: Evaluation) -> list[TextPair] | None:
-    if "bleu" not in evaluation.offered:
+    if "bleu" not in evaluation.available_metrics:
         return None
     rows = zip(evaluation.predictions.truth[:1000], evaluation.predicted, strict=False)
     return [

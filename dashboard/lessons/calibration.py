@@ -14,7 +14,7 @@ from dashboard.lessons.kit.examples import calibrated_ranking
 from dashboard.lessons.kit.formulas import Formula
 from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.scored import BINARY_SCORES, ScoredRows
-from metrics.calibration import Calibration, bin_of, expected_calibration_error, quantile_edges
+from metrics.calibration import Calibration, bin_indices, expected_calibration_error, quantile_edges
 from metrics.catalogue import CATALOGUE
 from metrics.probability import Probabilities, why_not_probabilities
 from metrics.ranking import Ranking, roc_auc
@@ -44,7 +44,7 @@ def _scene_function(
     weights = np.concatenate([np.diff(ranking.tp, prepend=0), np.diff(ranking.fp, prepend=0)])
     truth, scores, weights = (column[weights > 0] for column in (truth, scores, weights))
     # The rows keep their original bins, so each dot only moves sideways.
-    bins = bin_of(scores, quantile_edges(scores, weights, int(np.clip(weights.sum() // 30, 2, 10))))
+    bins = bin_indices(scores, quantile_edges(scores, weights, int(np.clip(weights.sum() // 30, 2, 10))))
     sizes = np.bincount(bins, weights)
 
     def bin_means(values: np.ndarray) -> np.ndarray:
@@ -55,7 +55,7 @@ def _scene_function(
     limit = min(4 * max(observed.max(), bin_means(scores).max()), 1.0)
     layout = theme.layout(*(theme.axis(name, range=[-0.02 * limit, 1.02 * limit]) for name in AXES))
     background = [
-        theme.guide([0, limit], [0, limit], theme.INK),
+        theme.reference_line([0, limit], [0, limit], theme.INK),
         label(0.02 * limit, 0.96 * limit, "predicted too low", "middle right", theme.MUTED),
         label(0.98 * limit, 0.04 * limit, "predicted too high", "middle left", theme.MUTED),
         dots(bin_means(scores), observed, theme.faded(theme.MUTED, 0.4), size=8),
@@ -81,7 +81,7 @@ def _scene_function(
             Formula("brier", "Brier score", brier, ("mean (score − label)²",)),
             Formula("ece", "ECE", ece, ("mean gap over 10 bins",)),
         ]
-        predicted_text, observed_text = formatting.percents_apart(predicted[worst], observed[worst])
+        predicted_text, observed_text = formatting.distinct_percents(predicted[worst], observed[worst])
         sentences = [
             "The predicted probabilities match the observed frequencies."
             if math.isclose(predicted[worst], observed[worst])
@@ -94,7 +94,7 @@ def _scene_function(
                 sentences.append("With so few cases, that may be due to chance.")
             sentences.append("These are the original scores.")
         else:
-            before, after = formatting.apart(CATALOGUE["brier"], original_brier, brier)
+            before, after = formatting.distinct_metric_values(CATALOGUE["brier"], original_brier, brier)
             sentences.append(f"The Brier score goes from {before} to {after}, and ROC AUC is unchanged.")
         caption = "Each dot is a bin of similar scores. Grey is the original."
         diagram = Picture("Reliability diagram", caption, data, layout, None, x=x[-1])
@@ -129,7 +129,11 @@ def bias(scored: ScoredRows = FORECASTS) -> Experiment:
 
 def _read_probabilities(evaluation: Evaluation) -> ScoredRows | None:
     scored = BINARY_SCORES.read(evaluation)
-    if not scored or scored.ranking.reach is not None or why_not_probabilities(scored.ranking.thresholds):
+    if (
+        not scored
+        or scored.ranking.upper_bounds is not None
+        or why_not_probabilities(scored.ranking.thresholds)
+    ):
         return None
     return scored
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import roc_guides, roc_line
-from dashboard.display.thresholds import roundest
+from dashboard.display.thresholds import shortest_between
 from dashboard.lessons.exercises.rankings import count_the_cost
 from dashboard.lessons.exercises.thresholds import cheapest_threshold
 from dashboard.lessons.kit.drawing import HELD_OUT, TUNED, dots, drag_handle, line_picture, log_scale
@@ -24,8 +24,8 @@ from dashboard.lessons.kit.formulas import (
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import dotted_matrix, roc_picture, score_strip, threshold_axis
 from dashboard.lessons.kit.scored import BINARY_SCORES, ScoredRows, threshold_experiment
+from metrics.cost_matrix import CostMatrix, total_cost
 from metrics.counts import Counts
-from metrics.money import Prices, total_cost
 from metrics.probability import why_not_probabilities
 from metrics.ranking import Ranking
 
@@ -36,7 +36,7 @@ PAYMENTS = ScoredRows(
     noun="payment",
 )
 FN_COST = 4
-COSTS = Prices(fp=1, fn=FN_COST)
+COSTS = CostMatrix(fp=1, fn=FN_COST)
 FN_COSTS = (0.1, 0.15, 0.2, 0.25, 0.33, 0.5, 0.67, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 9, 12, 15, 20, 25, 35, 50)
 TRIALS = 40
 
@@ -48,7 +48,7 @@ def _best_threshold(scored: ScoredRows, fn_cost: float) -> float:
 def _shortest_equivalent(ranking: Ranking, threshold: float) -> float:
     """Return the threshold with the fewest digits that gives the same predictions."""
     below = ranking.thresholds[ranking.thresholds < threshold]
-    return roundest(float(below[0]), threshold) if len(below) else threshold
+    return shortest_between(float(below[0]), threshold) if len(below) else threshold
 
 
 def _cost_formula(counts: Counts) -> Formula:
@@ -103,12 +103,14 @@ def cost_ratio(scored: ScoredRows = PAYMENTS) -> Experiment:
     def scene(fn_cost: float) -> Scene:
         best = _best_threshold(scored, fn_cost)
         thresholds, counts = sorted({*scored.thresholds, best}), ranking.counts_at(best)
-        costs = np.array([total_cost(ranking.counts_at(value), Prices(1, fn_cost)) for value in thresholds])
+        costs = np.array(
+            [total_cost(ranking.counts_at(value), CostMatrix(1, fn_cost)) for value in thresholds]
+        )
         relative, x = (costs / costs.max()).round(4), scored.scale.place(best)
         lowest = relative[thresholds.index(best)]
         curve = [
             theme.line(np.round([*map(scored.scale.place, thresholds)], 4), relative, theme.INK, width=2.75),
-            theme.guide([x, x], [0, lowest]),
+            theme.reference_line([x, x], [0, lowest]),
             drag_handle(x, lowest),
         ]
         pictures = [

@@ -34,7 +34,11 @@ def _two_models(evaluation: Evaluation) -> list[ScoredRows] | None:
 
 def _with_styles(models: Sequence[ScoredRows]) -> list[tuple[ScoredRows, str, dict]]:
     return [
-        (model, COLOURS[i], {"name": theme.literal(model.name, 16), "width": 3, "style": theme.dash(i)})
+        (
+            model,
+            COLOURS[i],
+            {"name": theme.escape_for_plotly(model.name, 16), "width": 3, "style": theme.dash(i)},
+        )
         for i, model in enumerate(models)
     ]
 
@@ -107,7 +111,7 @@ def summary_metrics() -> Experiment:
 
     def scene(separation: float) -> Scene:
         models = [model_a, binormal(separation, 0.8, name="B")]
-        data, formulas, b_wins = [theme.guide([0, 1], [0, 1], theme.BEP)], [], []
+        data, formulas, b_wins = [theme.reference_line([0, 1], [0, 1], theme.BEP)], [], []
         for model, colour, style in _with_styles(models):
             best_f1 = pr_point(model.ranking.counts_at(model.threshold_for("f1")))
             data += [*pr_line(model.curves, colour, **style), points([best_f1], colour, "star")]

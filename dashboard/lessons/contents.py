@@ -65,7 +65,7 @@ CONTENTS = {
 }
 
 
-def address_of(name: str) -> str:
+def lesson_url_path(name: str) -> str:
     return f"learn-{name}"
 
 
@@ -98,7 +98,7 @@ _CLASSIFICATION = tuple(
     name for name, lesson in CONTENTS.items() if lesson.section in (_BINARY, _CURVES, _PROBABILITIES)
 )
 _THRESHOLDS = ("confusion-matrix", "precision-recall", "pr-curve", "roc-curve", "choosing-a-threshold")
-EVERYTHING = Course()
+ALL_LESSONS = Course()
 PATHS = {
     course.path: course
     for course in (

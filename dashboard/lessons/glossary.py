@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Drawn, Grid, Heading, Html, Inline, Link, Sentence
+from dashboard.display.blocks import Block, Grid, Heading, Html, HtmlBlock, Inline, Link, Sentence
 from dashboard.display.live.markup import NOTHING, tag
 from dashboard.display.live.wire import to_json
 from dashboard.lessons.concepts import CONCEPTS, Concept
-from dashboard.lessons.contents import CONTENTS, EVERYTHING, Course, address_of
+from dashboard.lessons.contents import ALL_LESSONS, CONTENTS, Course, lesson_url_path
 from metrics.catalogue import CATALOGUE, Metric, search
-from metrics.catalogue.index import named
+from metrics.catalogue.index import match_names
 
 Term = Metric | Concept
 ENTRIES: dict[str, Term] = {**CATALOGUE, **CONCEPTS}
@@ -82,7 +82,7 @@ def _facts(metric: Metric) -> dict[str, str]:
     }
 
 
-def _entry(term: Term, course: Course = EVERYTHING, opened: bool = False) -> list[Drawn]:
+def _entry(term: Term, course: Course = ALL_LESSONS, opened: bool = False) -> list[HtmlBlock]:
     facts = (_facts(term) if isinstance(term, Metric) else {}) | {"Also called": ", ".join(term.aliases)}
     card = tag(
         "article",
@@ -96,22 +96,24 @@ def _entry(term: Term, course: Course = EVERYTHING, opened: bool = False) -> lis
     )
     if term.lesson not in course.lessons:
         return [Html(card)]
-    return [Html(card), Link(f"Lesson: {CONTENTS[term.lesson].title} →", address_of(term.lesson))]
+    return [Html(card), Link(f"Lesson: {CONTENTS[term.lesson].title} →", lesson_url_path(term.lesson))]
 
 
-def _section(heading: str, terms: Sequence[Term], course: Course = EVERYTHING) -> list[Block]:
-    return [Heading(heading), Grid([_entry(term, course) for term in terms], least=380)] if terms else []
+def _section(heading: str, terms: Sequence[Term], course: Course = ALL_LESSONS) -> list[Block]:
+    return [Heading(heading), Grid([_entry(term, course) for term in terms], min_width=380)] if terms else []
 
 
-def _advice_card(task: str, situation: str, advice: str, keys: str) -> list[Drawn]:
+def _advice_card(task: str, situation: str, advice: str, keys: str) -> list[HtmlBlock]:
     links = [Link(CATALOGUE[key].name, "glossary", {"metric": key}) for key in keys.split()]
     heading = tag("p", tag("span", task, class_="be-kicker"), situation, class_="be-advice")
     return [Html(heading), Sentence(advice, "caption"), Inline(links)]
 
 
-def full_glossary(course: Course = EVERYTHING) -> list[Block]:
+def full_glossary(course: Course = ALL_LESSONS) -> list[Block]:
     """Return the guide and all the entries. An entry links to its lesson if the course includes it."""
-    guide = Grid([_advice_card(task, *case) for task, cases in GUIDE.items() for case in cases], least=230)
+    guide = Grid(
+        [_advice_card(task, *case) for task, cases in GUIDE.items() for case in cases], min_width=230
+    )
     blocks: list[Block] = [Heading("Which metric should I use?"), guide]
     headings = {name: lesson.title for name, lesson in CONTENTS.items()} | {"": "Other terms"}
     for name, heading in headings.items():
@@ -132,7 +134,7 @@ def glossary_blocks(query: str = "", opened: str = "") -> list[Block]:
     name = query or opened
     if not name:
         return full_glossary()
-    if matches := named(name, ENTRIES.values()) or [*search(name)]:
+    if matches := match_names(name, ENTRIES.values()) or [*search(name)]:
         return [Grid([_entry(matches[0], opened=True)]), *_section("Other matches", matches[1:])]
     no_match = f"No entry matches “{phrases.clipped(name, 60)}”. Try another name, or browse the list below."
     return [Sentence(no_match, "info"), *full_glossary()]

@@ -35,7 +35,7 @@ def class_ratio(data: ScoredRows | None = None) -> Experiment:
         pr = [
             *balanced_pr,
             *pr_line(curves, **shaded),
-            theme.guide([0, 1], [curves.prevalence] * 2),
+            theme.reference_line([0, 1], [curves.prevalence] * 2),
             label(0.02, curves.prevalence, "chance level", "top right", theme.MUTED),
             drag_handle(*pr_point(counts)),
         ]

@@ -100,7 +100,7 @@ def _mi_formula(table: Contingency) -> Formula:
 
 
 def _read_contingency(evaluation: Evaluation) -> Contingency | None:
-    if "mi" not in evaluation.offered:
+    if "mi" not in evaluation.available_metrics:
         return None
     table = evaluation.summary(Contingency)
     return table if entropy_true(table) and np.count_nonzero(table.predicted_sizes) <= MAX_CLUSTERS else None

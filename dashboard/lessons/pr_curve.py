@@ -141,7 +141,7 @@ def knee(data: ScoredRows | None = None) -> Experiment:
     max_precision = float(np.max(ranking.tp / ranking.flagged))
     choice = rules.choose(ranking, rules.parse_rule("knee"))
     at_knee = ranking.counts_at(scored.threshold_for("knee"))
-    chord = theme.guide([0, 1], [max_precision, prevalence])
+    chord = theme.reference_line([0, 1], [max_precision, prevalence])
 
     def overlay(counts: Counts) -> Overlay:
         x, y = pr_point(counts)

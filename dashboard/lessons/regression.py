@@ -208,7 +208,7 @@ def r_squared(original: Errors = DELIVERIES) -> Experiment:
         360,
     )
     mean_line = [
-        theme.guide([-1, len(shown)], [mean] * 2, theme.INK),
+        theme.reference_line([-1, len(shown)], [mean] * 2, theme.INK),
         label(len(shown) - 0.4, mean, "mean", "bottom left", theme.MUTED),
     ]
     extremes = [

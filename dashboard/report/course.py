@@ -12,11 +12,11 @@ from markupsafe import escape
 
 from dashboard.display.blocks import Block, Html, Link, Panel
 from dashboard.display.live.markup import tag
-from dashboard.display.live.mount import mount, runs, script, styles
+from dashboard.display.live.mount import group_html_blocks, mount, script, styles
 from dashboard.display.live.wire import to_script_json
-from dashboard.lessons.contents import CONTENTS, Course, address_of
+from dashboard.lessons.contents import CONTENTS, Course, lesson_url_path
 from dashboard.lessons.glossary import HEADING, SEARCH_HINT, full_glossary
-from dashboard.lessons.kit.index import index_blocks, index_head
+from dashboard.lessons.kit.index import index_blocks, index_header
 from dashboard.lessons.kit.page import Location, lesson_blocks
 from dashboard.progress import Progress, silent
 from dashboard.settings import Settings
@@ -47,7 +47,7 @@ def _views(page: str, view: View) -> dict[str, list[dict[str, Any]]]:
         return f"{_file_name(link.page)}#{query}"
 
     def mounts(query: str) -> Iterator[dict[str, Any]]:
-        for run in runs(view(dict(parse_qsl(query)))):
+        for run in group_html_blocks(view(dict(parse_qsl(query)))):
             assert isinstance(run, list | Panel), f"{run} needs the app"
             yield mount(run, offline=True, address=address).data
 
@@ -69,14 +69,14 @@ def course_files(course: Course, progress: Progress = silent) -> dict[str, bytes
     )
     status = tag("p", class_="be-caption be-matches", role="status")
     pages: dict[str, tuple[str, View]] = {
-        "learn": (course.title, lambda _: [*index_head(course), *index_blocks(course)]),
+        "learn": (course.title, lambda _: [*index_header(course), *index_blocks(course)]),
         "glossary": ("Glossary", lambda _: [*HEADING, Html(search + status), *full_glossary(course)]),
     }
 
     def lesson(name: str) -> View:
         return lambda query: lesson_blocks(Location.of(course, name, query), Settings())
 
-    pages |= {address_of(name): (CONTENTS[name].title, lesson(name)) for name in course.lessons}
+    pages |= {lesson_url_path(name): (CONTENTS[name].title, lesson(name)) for name in course.lessons}
     files = {
         SCRIPT: (script() + _read("course.js")).encode(),
         "breakeven.css": (styles() + styles(lessons=True) + _read("course.css")).encode(),
@@ -87,7 +87,7 @@ def course_files(course: Course, progress: Progress = silent) -> dict[str, bytes
     return files
 
 
-def zipped(course: Course) -> bytes:
+def course_zip(course: Course) -> bytes:
     """Return the course's folder as a zip archive."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as folder:

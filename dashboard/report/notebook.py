@@ -13,12 +13,12 @@ from dashboard import phrases
 from dashboard.display import blocks as b
 from dashboard.display.findings import finding_blocks
 from dashboard.display.live.markup import tag
-from dashboard.display.live.mount import mount, runs, script, styles
+from dashboard.display.live.mount import group_html_blocks, mount, script, styles
 from dashboard.display.live.wire import to_script_json
-from dashboard.display.theme import literal
+from dashboard.display.theme import escape_for_plotly
 from dashboard.evaluation import Evaluation
 from dashboard.progress import silent
-from dashboard.views.header import size_words
+from dashboard.views.header import row_count_text
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -27,17 +27,17 @@ HERE = Path(__file__).parent
 _COLOUR = re.compile(r"var\(--be-([\w-]+)\)(?:/([\d.]+))?")
 
 
-def _without_controls(blocks: Iterable[b.Block]) -> Iterator[b.Drawn | b.Panel]:
+def _without_controls(blocks: Iterable[b.Block]) -> Iterator[b.HtmlBlock | b.Panel]:
     for block in blocks:
-        if isinstance(block, b.Settled | b.Bar):
+        if isinstance(block, b.UpdatedOnRelease | b.Toolbar):
             yield from _without_controls(block.blocks)
-        elif isinstance(block, b.Drawn | b.Panel):
+        elif isinstance(block, b.HtmlBlock | b.Panel):
             yield block
 
 
 def _title(evaluation: Evaluation) -> b.Sentence:
     predictions, name = evaluation.predictions, evaluation.model.name
-    parts = [name, predictions.task, size_words(predictions)]
+    parts = [name, predictions.task, row_count_text(predictions)]
     if predictions.positive_class is not None:
         parts.append(f"positive class: {predictions.positive_class}")
     if others := [model.name for model in predictions.models if model.name != name]:
@@ -59,11 +59,13 @@ def notebook_output(evaluation: Evaluation, *, intervals: bool) -> str:
     cautions = finding_blocks(evaluation.findings_on("cautions"))
     view = _without_controls(evaluation.task.explore(evaluation))
     pages, deferred = [], {}
-    for position, content in enumerate(runs([_title(evaluation), *data_warnings, *view, *cautions])):
+    for position, content in enumerate(
+        group_html_blocks([_title(evaluation), *data_warnings, *view, *cautions])
+    ):
         assert isinstance(content, list | b.Panel)
         mounted = mount(content, offline=True)
         pages.append({**mounted.data, "stamp": str(position)})
-        computations = mounted.sheet.late if intervals else ()
+        computations = mounted.context.deferred if intervals else ()
         deferred[str(position)] = {
             name: html for compute in computations for name, html in compute(silent).items()
         }
@@ -117,7 +119,7 @@ def _figure(chart: b.Chart, plain: Mapping[str, Any]) -> "Figure":
         width += 160
     return figure.update_layout(
         template="none",
-        title={"text": literal(chart.title), "x": 0, "xref": "paper", "y": 0.98, "yanchor": "top"},
+        title={"text": escape_for_plotly(chart.title), "x": 0, "xref": "paper", "y": 0.98, "yanchor": "top"},
         paper_bgcolor="white",
         margin={"t": (margin.t or 0) + 36, "r": (margin.r or 0) + 12, "l": max(margin.l or 0, 16)},
         height=height,
@@ -127,9 +129,9 @@ def _figure(chart: b.Chart, plain: Mapping[str, Any]) -> "Figure":
 
 def figures(evaluation: Evaluation) -> dict[str, "Figure"]:
     by_title = {}
-    for content in runs(_without_controls(evaluation.task.explore(evaluation))):
+    for content in group_html_blocks(_without_controls(evaluation.task.explore(evaluation))):
         assert isinstance(content, list | b.Panel)
         mounted = mount(content, offline=True)
-        for chart, plain in zip(mounted.sheet.charts, mounted.data["charts"], strict=True):
+        for chart, plain in zip(mounted.context.charts, mounted.data["charts"], strict=True):
             by_title[chart.title] = _figure(chart, _fill_slots(plain, mounted.data.get("row", {})))
     return by_title

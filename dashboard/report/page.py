@@ -31,10 +31,10 @@ def report(evaluation: Evaluation, progress: Progress = silent) -> bytes:
     presentation = Presentation.of(evaluation)
     page = mount(story_panel(presentation, for_report=True), offline=True)
     static = mount(story_panel(presentation, for_report=True, still=True), offline=True).data
-    deferred = {name: html for compute in page.sheet.late for name, html in compute(progress).items()}
+    deferred = {name: html for compute in page.context.deferred for name, html in compute(progress).items()}
     data = to_script_json({"page": {**page.data, "stamp": "report"}, "deferred": {"report": deferred}})
     text = Template((HERE / "page.html").read_text(encoding="utf-8")).substitute(
-        title=escape(presentation.words.title),
+        title=escape(presentation.wording.title),
         styles=styles() + (HERE / "page.css").read_text(encoding="utf-8"),
         static=_fill_slots(static["html"], static["row"], deferred),
         data=data,

@@ -3,7 +3,6 @@
 from dashboard.settings.values import (
     FLAGS,
     NO_TUNING,
-    ChosenOn,
     DisplayName,
     Filter,
     Option,
@@ -13,6 +12,7 @@ from dashboard.settings.values import (
     Settings,
     SourceOption,
     Threshold,
+    TuningRecord,
     Wording,
     filters_in_words,
     read_rule,
@@ -21,7 +21,6 @@ from dashboard.settings.values import (
 __all__ = [
     "FLAGS",
     "NO_TUNING",
-    "ChosenOn",
     "DisplayName",
     "Filter",
     "Option",
@@ -31,6 +30,7 @@ __all__ = [
     "Settings",
     "SourceOption",
     "Threshold",
+    "TuningRecord",
     "Wording",
     "filters_in_words",
     "read_rule",

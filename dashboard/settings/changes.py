@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
 
-from dashboard.settings.spelling import replaced
+from dashboard.settings.flags import replaced
 from dashboard.settings.values import Option, Settings
 from metrics.costs import Costs
 
@@ -110,5 +110,5 @@ def _thresholds(before: Settings, after: Settings) -> Iterator[Change]:
                 and chosen.value == previous.value
                 and chosen.review_from != previous.review_from
             )
-            apply = partial(Settings.with_chosen, model=model, label=label, chosen=chosen)
+            apply = partial(Settings.with_saved_threshold, model=model, label=label, chosen=chosen)
             yield Change("thresholds", "review band" if band else f"threshold of {label or model}", apply)

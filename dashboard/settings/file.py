@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from dashboard import phrases
-from dashboard.errors import InputError, shown_to_the_user
+from dashboard.errors import InputError, as_input_error
 from dashboard.settings.values import FLAGS, Settings, read_rule
-from metrics.catalogue import key_of
+from metrics.catalogue import resolve_key
 
 FORMAT = "breakeven-settings"
 VERSION = 1
@@ -55,7 +55,7 @@ def parse_settings(data: bytes) -> Settings:
     except ValidationError as error:
         raise _input_error(error.errors()) from error
     _check_values(settings)
-    return replace(settings, metrics=settings.metrics and tuple(map(key_of, settings.metrics)))
+    return replace(settings, metrics=settings.metrics and tuple(map(resolve_key, settings.metrics)))
 
 
 def _check_values(settings: Settings) -> None:
@@ -73,7 +73,7 @@ def _check_values(settings: Settings) -> None:
         if (value := FLAGS[flag].get(settings)) is not None:
             FLAGS[flag].parse(str(value))
     FLAGS["--require"].parse((*settings.require, *settings.require_each))
-    with shown_to_the_user():
+    with as_input_error():
         for costs in filter(None, [settings.costs, *(entry.costs for entry in settings.class_costs)]):
             read_rule(costs.rule)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from dashboard.settings.values import FIELDS, Settings, read_threshold
 
-_LINKED = {field.spelling.link: field for field in FIELDS if field.spelling.link}
+_LINKED = {field.spec.link: field for field in FIELDS if field.spec.link}
 
 
 def to_query(settings: Settings, model: str) -> dict[str, str]:
@@ -12,7 +12,7 @@ def to_query(settings: Settings, model: str) -> dict[str, str]:
     query = {}
     for key, field in _LINKED.items():
         if (value := field.get(settings)) != field.get(Settings()):
-            query[key] = field.spelling.separator.join(map(str, value)) if field.repeats else str(value)
+            query[key] = field.spec.separator.join(map(str, value)) if field.repeats else str(value)
     shared, for_label = settings.threshold_for(model), settings.threshold_for(model, settings.label)
     for key, threshold in (
         ("threshold", shared),
@@ -27,7 +27,7 @@ def from_query(query: Mapping[str, str], settings: Settings, first_model: str) -
     """Apply a query to a sample's initial `settings`. `first_model` is the sample's first model."""
     for key, field in _LINKED.items():
         if key in query:
-            given = filter(None, query[key].split(field.spelling.separator)) if field.repeats else query[key]
+            given = filter(None, query[key].split(field.spec.separator)) if field.repeats else query[key]
             settings = field.set(settings, field.parse(given))
     model = settings.model or first_model
     for key, label in (("threshold", None), ("label_threshold", settings.label)):

@@ -11,7 +11,7 @@ from typing import Any
 
 from dashboard.messages import NameKind
 from dashboard.settings.values import Plain, Settings, read_rule
-from metrics.costs import Costs, Term
+from metrics.costs import Costs, CostTerm
 
 Rename = Callable[[NameKind, str], str | None]
 """Gives the new name of a class, model or column, or None if it no longer exists."""
@@ -74,8 +74,8 @@ def _never_dropped(renamer: Renamer) -> Renamer:
 
 @_never_dropped
 def _costs(costs: Costs, rename: Rename) -> Costs:
-    terms = map(Term.parse, astuple(costs))
-    return Costs(*(term._replace(column=rename("column", term.column) or "").stored for term in terms))
+    terms = map(CostTerm.parse, astuple(costs))
+    return Costs(*(term._replace(column=rename("column", term.column) or "").serialised for term in terms))
 
 
 def _threshold(value: float | str, rename: Rename) -> float | str:
@@ -172,7 +172,7 @@ def edited(settings: Settings, edit: Callable[[Settings], Settings]) -> Settings
     return _renamed(changed, _to_original_names(settings)) if settings.names else changed
 
 
-def with_aliases_resolved(settings: Settings, moves: Mapping[str, str | None]) -> Settings:
+def with_moved_columns(settings: Settings, moves: Mapping[str, str | None]) -> Settings:
     """Follow each column, and its model, to its new name. Drop what refers to one that is now None."""
     if not moves:
         return settings

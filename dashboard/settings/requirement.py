@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple, Self
 
 from dashboard.errors import InputError
-from metrics.catalogue import CATALOGUE, key_of
+from metrics.catalogue import CATALOGUE, resolve_key
 
 _FORM = re.compile(r"([^<>=]+?)\s*([<>]=?)\s*(\S+?)\s*(%?)")
 
@@ -31,7 +31,7 @@ class Requirement(NamedTuple):
                 f"Invalid check '{text}'.",
                 "Write a metric, then >=, >, <= or <, then a number, all in quotes: 'recall>=0.8'.",
             )
-        key = match[1] if match[1] in COST_NAMES else key_of(match[1])
+        key = match[1] if match[1] in COST_NAMES else resolve_key(match[1])
         low, high = CATALOGUE[key].range if key in CATALOGUE else (bound, bound)
         if not low <= bound <= high:
             raise InputError(

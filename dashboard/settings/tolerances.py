@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from dashboard.errors import InputError
-from dashboard.settings.spelling import Spelling
-from dashboard.settings.typed import read_number
+from dashboard.settings.flags import FlagSpec
+from dashboard.settings.numbers import read_number
 
 
 def read_tolerance(text: str) -> float:
@@ -31,25 +31,25 @@ def read_skill_tolerance(text: str) -> float:
     return tolerance
 
 
-_MODELS = Spelling(
+_MODELS = FlagSpec(
     "--model-tolerance",
     "X",
     "the smallest difference between models that matters, in the units of the verdict's metric",
     parse=read_tolerance,
 )
-_GROUPS = Spelling(
+_GROUPS = FlagSpec(
     "--group-tolerance",
     "X",
     "the smallest difference between groups that matters, in each tested metric's units",
     parse=read_tolerance,
 )
-_CALIBRATION = Spelling(
+_CALIBRATION = FlagSpec(
     "--calibration-tolerance",
     "X",
     "the smallest mean calibration error that matters, such as 0.03",
     parse=read_calibration_tolerance,
 )
-_BASELINE = Spelling(
+_BASELINE = FlagSpec(
     "--skill-tolerance",
     "X",
     "the smallest gain over a no-skill baseline that matters, as a fraction of the possible gain",

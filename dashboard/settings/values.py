@@ -9,17 +9,17 @@ from pathlib import PurePath
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args
 
 from dashboard import phrases
-from dashboard.errors import InputError, shown_to_the_user
+from dashboard.errors import InputError, as_input_error
 from dashboard.messages import Message, NameKind, Names, joined
+from dashboard.settings.flags import FlagSpec, flag_fields
+from dashboard.settings.numbers import read_number, without_thousands
 from dashboard.settings.requirement import COST_NAMES, Requirement
-from dashboard.settings.spelling import Spelling, spelt_fields
 from dashboard.settings.tolerances import DEFAULT_TOLERANCES, Tolerances
-from dashboard.settings.typed import read_number, without_thousands
-from metrics.catalogue import key_of
+from metrics.catalogue import resolve_key
 from metrics.catalogue.record import TASKS, TaskName
 from metrics.costs import Costs
-from metrics.floors import check_confidence
-from metrics.rules import FORMS, Rule, parse_rule
+from metrics.guarantees import check_confidence
+from metrics.rules import RULE_SYNTAX, Rule, parse_rule
 
 Plain = str | float | bool
 T = TypeVar("T", str, float, bool)
@@ -27,11 +27,11 @@ Texts = tuple[str, ...]
 
 LARGEST_COST = 1e15
 _RANGE = re.compile(r"([-+.]?\d.*?)?\.\.([-+.]?\d.*)?")
-_reading, _column = partial(Spelling, section="reading"), partial(Spelling, section="columns")
+_reading, _column = partial(FlagSpec, section="reading"), partial(FlagSpec, section="columns")
 
 
 def read_rule(text: str) -> Rule:
-    with shown_to_the_user():
+    with as_input_error():
         return parse_rule(text)
 
 
@@ -54,7 +54,7 @@ def _read_finite(text: str) -> float:
 
 
 def read_confidence(text: str) -> float:
-    with shown_to_the_user():
+    with as_input_error():
         return check_confidence(_read_finite(text))
 
 
@@ -82,15 +82,15 @@ def read_capacity(text: str) -> str:
     return plain
 
 
-OwnKey = Literal["name", "use", "sheet", "encoding", "delimiter", "decimal", "header", "join_on"]
-_SOURCE_KEYS = [key.replace("_", "-") for key in get_args(OwnKey)]
+SourceKey = Literal["name", "use", "sheet", "encoding", "delimiter", "decimal", "header", "join_on"]
+_SOURCE_KEYS = [key.replace("_", "-") for key in get_args(SourceKey)]
 UNDOABLE = (
     *("merged-cells", "uncalculated-formulas", "error-cells", "time-zones", "durations", "periods"),
     *("no-label-marks", "empty-sets", "merged-labels", "first-of-lists", "unicode-forms"),
     *("repeated-rows", "pooled-runs", "labels-fit-no-threshold"),
 )
 """The codes of the findings whose default `--undo` turns off."""
-LEAVABLE = ("repeated-rows", "minus-one-class", "truths-differ")
+EXCLUDABLE = ("repeated-rows", "minus-one-class", "truths-differ")
 """The codes of the findings whose rows `--leave-out` excludes."""
 
 
@@ -99,7 +99,7 @@ class SourceOption:
     """A source's name, its use, or one field of its `Reading`. An empty value is detected from the file."""
 
     source: str
-    key: OwnKey
+    key: SourceKey
     value: str
 
     @classmethod
@@ -112,7 +112,7 @@ class SourceOption:
             raise InputError(f"In '{text}', header must be yes or no.")
         if match[2] == "use" and match[3] != "tuning":
             raise InputError(f"In '{text}', use must be tuning.")
-        return cls(match[1], get_args(OwnKey)[_SOURCE_KEYS.index(match[2])], match[3])
+        return cls(match[1], get_args(SourceKey)[_SOURCE_KEYS.index(match[2])], match[3])
 
     def __str__(self) -> str:
         return f"{self.source}:{self.key.replace('_', '-')}={self.value}"
@@ -136,7 +136,7 @@ _READ = _reading(
 )
 _UNDO = _reading("--undo", "CODE", "turn off the default that a finding reports", choices=UNDOABLE, adds=True)
 _LEAVE_OUT = _column(
-    "--leave-out", "CODE", "exclude the rows that a finding reports", choices=LEAVABLE, adds=True
+    "--leave-out", "CODE", "exclude the rows that a finding reports", choices=EXCLUDABLE, adds=True
 )
 _MISSING = _column(
     "--missing",
@@ -172,7 +172,7 @@ class Reading:
             overrides["header"] = overrides["header"] == "yes"
         return replace(self, **overrides)
 
-    def tunes(self, source: str) -> bool:
+    def is_validation_source(self, source: str) -> bool:
         """Return whether the source is a validation set, which is appended rather than joined."""
         return SourceOption(source, "use", "tuning") in self.own
 
@@ -262,7 +262,7 @@ def filters_in_words(filters: Iterable[Filter]) -> Message:
 
 
 @dataclass(frozen=True)
-class ChosenOn:
+class TuningRecord:
     """The rows on which a threshold was chosen."""
 
     file: str
@@ -289,7 +289,7 @@ class Threshold:
     rule: str | None = None
     """The rule that chose the number, with `confidence` and on `rows`. None if it was set manually."""
     confidence: float | None = None
-    rows: ChosenOn | None = None
+    rows: TuningRecord | None = None
     review_from: float | None = None
 
 
@@ -354,7 +354,7 @@ class Option(Generic[T]):
         return settings.set(self, type(self.default)(value))
 
 
-_WHERE = Spelling(
+_WHERE = FlagSpec(
     "--where",
     "COL=X",
     "filter the rows, such as split=test or age=30..40",
@@ -363,19 +363,21 @@ _WHERE = Spelling(
     parse=Filter.parse,
     merge=lambda settings, filters: reduce(Settings.with_filter, filters, settings),
 )
-_MODEL = Spelling("--model", "NAME", "the model to present (default: the first)", "report", link="model")
-_THRESHOLD = Spelling(
+_MODEL = FlagSpec("--model", "NAME", "the model to present (default: the first)", "report", link="model")
+_THRESHOLD = FlagSpec(
     "--threshold",
     "X",
-    f"a number, or {FORMS}; a cost may be a column, as in cost:10,5+0.2*amount",
+    f"a number, or {RULE_SYNTAX}; a cost may be a column, as in cost:10,5+0.2*amount",
     "thresholds",
     parse=read_threshold,
     merge=lambda settings, value: replace(settings, threshold=value, thresholds=()),
 )
-_METRIC = Spelling("--metric", "NAME", "a metric to report, by key or name", link="metrics", parse=key_of)
-_CURRENT = Spelling("--current", "NAME", "the model in use today, to compare with", "report")
-_BY = Spelling("--by", "COL", "report the metrics of each group; a,b combines two columns")
-_threshold_flag = partial(Spelling, section="thresholds")
+_METRIC = FlagSpec(
+    "--metric", "NAME", "a metric to report, by key or name", link="metrics", parse=resolve_key
+)
+_CURRENT = FlagSpec("--current", "NAME", "the model in use today, to compare with", "report")
+_BY = FlagSpec("--by", "COL", "report the metrics of each group; a,b combines two columns")
+_threshold_flag = partial(FlagSpec, section="thresholds")
 _TUNE_ON = _threshold_flag(
     "--tune-on",
     "COL=X",
@@ -421,7 +423,7 @@ _REVIEW_COST = _threshold_flag(
     parse=read_review_cost,
 )
 
-_check_flag = partial(Spelling, section="checks")
+_check_flag = partial(FlagSpec, section="checks")
 _requirement_flag = partial(
     _check_flag, metavar="CHECK", parse=lambda text: str(Requirement.parse(text)), adds=True
 )
@@ -439,7 +441,7 @@ _CAUTIOUS = _check_flag("--cautious", help="require the whole 95% confidence int
 
 @dataclass(frozen=True)
 class Settings:
-    """Each field is a key of the settings file. One with a `Spelling` is also a flag or part of a link."""
+    """Each field is a key of the settings file. One with a `FlagSpec` is also a flag or part of a link."""
 
     reading: Reading = Reading()
     roles: Roles = Roles()
@@ -449,7 +451,7 @@ class Settings:
     """Catalogue keys. None selects the task's default metrics."""
     model: Annotated[str | None, _MODEL] = None
     """The selected model. None selects the first."""
-    label: Annotated[str | None, Spelling(link="label")] = None
+    label: Annotated[str | None, FlagSpec(link="label")] = None
     """The class or label that is selected for one-vs-rest evaluation."""
     threshold: Annotated[float | str | None, _THRESHOLD] = None
     """The number or rule for every model that has none in `thresholds`."""
@@ -485,7 +487,7 @@ class Settings:
         return tuple(key for key in keys if key not in COST_NAMES)
 
     @property
-    def bare_rules(self) -> list[Rule]:
+    def threshold_rules(self) -> list[Rule]:
         """The thresholds that are rules rather than numbers."""
         wanted = (self.threshold, *(saved.value for saved in self.thresholds))
         return [read_rule(value) for value in wanted if isinstance(value, str)]
@@ -495,7 +497,7 @@ class Settings:
         all_costs = (
             self.costs,
             *(entry.costs for entry in self.class_costs),
-            *(rule.costs for rule in self.bare_rules),
+            *(rule.costs for rule in self.threshold_rules),
         )
         return [name for costs in all_costs if costs for name in costs.columns]
 
@@ -512,7 +514,7 @@ class Settings:
         thresholds = tuple(replace(saved, review_from=None) for saved in self.thresholds)
         return replace(self, thresholds=thresholds, review_from=None, review_capacity=None)
 
-    def with_own(self, source: str, key: OwnKey, value: str) -> "Settings":
+    def with_source_option(self, source: str, key: SourceKey, value: str) -> "Settings":
         return _with_source_options(self, [SourceOption(source, key, value)])
 
     def filter_on(self, column: str) -> Filter:
@@ -526,24 +528,24 @@ class Settings:
             self, filters=others if condition == Filter(condition.column) else (*others, condition)
         )
 
-    def chosen_for(self, model: str, label: str | None = None) -> Threshold | None:
+    def saved_threshold(self, model: str, label: str | None = None) -> Threshold | None:
         """Return the threshold that is saved for the label, or else for the model."""
         chosen = {(saved.model, saved.label): saved for saved in self.thresholds}
         return chosen.get((model, label), chosen.get((model, None)))
 
     def threshold_for(self, model: str, label: str | None = None) -> float | str | None:
         """Return the number or rule for the label, or else for the model, or else for all models."""
-        return chosen.value if (chosen := self.chosen_for(model, label)) else self.threshold
+        return chosen.value if (chosen := self.saved_threshold(model, label)) else self.threshold
 
     def with_threshold(self, model: str, label: str | None, value: float | str | None) -> Self:
         """Set a threshold manually, or clear it with None. A review band is kept, and may become empty."""
-        edge = chosen.review_from if (chosen := self.chosen_for(model, label)) else None
+        edge = chosen.review_from if (chosen := self.saved_threshold(model, label)) else None
         edge = min(edge, value) if edge is not None and isinstance(value, float) else edge
-        return self.with_chosen(
+        return self.with_saved_threshold(
             model, label, None if value is None else Threshold(model, label, value, review_from=edge)
         )
 
-    def with_chosen(self, model: str, label: str | None, chosen: Threshold | None) -> Self:
+    def with_saved_threshold(self, model: str, label: str | None, chosen: Threshold | None) -> Self:
         others = tuple(saved for saved in self.thresholds if (saved.model, saved.label) != (model, label))
         return replace(self, thresholds=(*others, chosen) if chosen else others)
 
@@ -561,5 +563,5 @@ class Settings:
         return replace(self, options=tuple(sorted({**dict(self.options), option.key: value}.items())))
 
 
-FIELDS = tuple(spelt_fields(Settings))
-FLAGS = {field.spelling.flag: field for field in FIELDS if field.spelling.flag}
+FIELDS = tuple(flag_fields(Settings))
+FLAGS = {field.spec.flag: field for field in FIELDS if field.spec.flag}

@@ -1,7 +1,7 @@
 """The registry of tasks, and the function that builds an `Evaluation` from loaded predictions."""
 
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.in_view import in_view
+from dashboard.evaluation.building import build_evaluation
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import binary, clustering, multiclass, multilabel, regression, text
@@ -13,4 +13,4 @@ TASKS = {
 
 
 def evaluate(predictions: Predictions, settings: Settings) -> Evaluation:
-    return in_view(TASKS, predictions, settings)
+    return build_evaluation(TASKS, predictions, settings)

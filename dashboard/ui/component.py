@@ -76,7 +76,7 @@ def scroll_to_top(cause: object, name: str) -> None:
     _component("bridge")(key=f"be-unseen-scroll-{name}", data={"scroll": id(cause)})
 
 
-def send_late(by_stamp: Mapping[str, Any], key: str) -> None:
+def send_deferred(by_stamp: Mapping[str, Any], key: str) -> None:
     _component("bridge")(key=key, data={"deferred": by_stamp})
 
 
@@ -91,7 +91,7 @@ def set_address(query: Mapping[str, str]) -> None:
 
 def show_mount(mount: Mount, key: str, stamp: str, change: Change | None = None) -> None:
     """Render a mount. `stamp` identifies its state, so that deferred results are not applied to another."""
-    actions, digest = mount.sheet.actions, mount.data["digest"]
+    actions, digest = mount.context.actions, mount.data["digest"]
     # The id of the last event handled for each mount, which tells the browser that Python is up to date.
     acknowledged = st.session_state.setdefault("acknowledged", {})
 
@@ -110,7 +110,7 @@ def show_mount(mount: Mount, key: str, stamp: str, change: Change | None = None)
         else:
             session().change(Edit(lambda settings: actions[action](settings, event["value"]), key))
 
-    rejected = session().refusals.get(key)
+    rejected = session().rejected_edits.get(key)
     data = {
         **mount.data,
         "stamp": stamp,

@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.display import blocks as b
 from dashboard.settings import Settings
-from dashboard.settings.typed import read_number
+from dashboard.settings.numbers import read_number
 from dashboard.ui.options import OptionLabels
 from dashboard.ui.request import Edit
 from dashboard.ui.session import callback, session
@@ -18,7 +18,7 @@ Change = Callable[[b.Apply, Any], None]
 """A handler for a control's function and new value, used when they do not apply to the loaded data."""
 
 
-def literal(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Escape text for a Streamlit label, which interprets Markdown, emoji codes, links and arrows."""
     separated = re.sub(r"(?<=[:@<-])(?=\S)|(?<=www)(?=\.)|(?<=>)(?==)", WORD_JOINER, " ".join(text.split()))
     # Escape as little as possible, because screen readers receive the label with its backslashes.
@@ -57,15 +57,15 @@ def control(block: b.Control, key: str, change: Change | None = None) -> None:
         else:
             session().change(Edit(apply, key, block.label, block.value, value))
 
-    rejected_edits = session().refusals
+    rejected_edits = session().rejected_edits
     if key in rejected_edits and rejected_edits[key].edit.before != block.value:
         del rejected_edits[key]  # The setting has since been changed by another control.
     shown: Any = _number_text(block.value) if isinstance(block, b.Number) else block.value
     shown = rejected_edits[key].edit.typed if key in rejected_edits else shown
     common: dict[str, Any] = {
-        "label": literal(block.label),
+        "label": escape_markdown(block.label),
         "key": widget,
-        "help": literal(block.hint) or None,
+        "help": escape_markdown(block.hint) or None,
         "on_change": callback(widget, on_change),
     }
     # Pass the value as the default too, because a widget that moves on the page is reset to its default.
@@ -81,7 +81,7 @@ def control(block: b.Control, key: str, change: Change | None = None) -> None:
             st.multiselect(
                 options=list(labels.values()),
                 default=picked,
-                max_selections=block.most,
+                max_selections=block.max_selections,
                 placeholder=block.placeholder,
                 select_all=block.select_all,
                 wrap=True,

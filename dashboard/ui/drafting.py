@@ -5,7 +5,7 @@ from typing import Any
 
 from dashboard.display.blocks import Apply
 from dashboard.settings import Roles, Settings
-from dashboard.ui.carrying import back_to_roles, earlier_choice
+from dashboard.ui.carry_over import back_to_roles, earlier_choice
 from dashboard.ui.request import FailedRequest
 from dashboard.ui.session import Session
 

@@ -1,7 +1,7 @@
 """Finding the part of some settings that applies to a table."""
 
 from dashboard.errors import InputError
-from dashboard.evaluation.fit import check_fit
+from dashboard.evaluation.validation import check_settings
 from dashboard.findings import OpenQuestion
 from dashboard.intake import load
 from dashboard.intake.table import DataTable
@@ -12,7 +12,7 @@ from dashboard.settings.changes import Change, changes
 from dashboard.tasks.registry import evaluate
 
 
-def what_fits(wanted: Settings, table: DataTable) -> tuple[Settings, list[str]]:
+def applicable_settings(wanted: Settings, table: DataTable) -> tuple[Settings, list[str]]:
     """Return the settings that apply, and a line for the page on each one that does not.
 
     Raises `InputError` if the table cannot be opened at all.
@@ -35,7 +35,7 @@ def what_fits(wanted: Settings, table: DataTable) -> tuple[Settings, list[str]]:
     predictions = load(table, accepted.roles)
     for change in (step for step in steps if step.field != "roles"):
         try:
-            check_fit(candidate := change.apply(accepted), predictions)
+            check_settings(candidate := change.apply(accepted), predictions)
             evaluate(predictions, candidate)
             accepted = candidate
         except InputError as error:

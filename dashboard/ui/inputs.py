@@ -8,14 +8,14 @@ import streamlit as st
 from dashboard import phrases
 from dashboard.display.blocks import Download, Sentence
 from dashboard.errors import InputError
-from dashboard.intake.limits import MAX_COUNTED
+from dashboard.intake.limits import MAX_TOTAL_COUNT
 from dashboard.intake.reading import File
 from dashboard.intake.samples import SAMPLES
 from dashboard.intake.source import DataSource, from_counts
 from dashboard.messages import for_page
 from dashboard.settings.file import dump_settings, is_settings, parse_settings
-from dashboard.settings.typed import read_number
-from dashboard.ui.controls import literal
+from dashboard.settings.numbers import read_number
+from dashboard.ui.controls import escape_markdown
 from dashboard.ui.render import home_page, show, upload
 from dashboard.ui.request import Request
 from dashboard.ui.session import session
@@ -26,7 +26,7 @@ COUNT_LABELS = {
     "fp": "False positives (FP)",
     "tn": "True negatives (TN)",
 }
-MAX_CELL_COUNT = MAX_COUNTED // len(COUNT_LABELS)
+MAX_CELL_COUNT = MAX_TOTAL_COUNT // len(COUNT_LABELS)
 
 
 def _load_settings(file: File, source: DataSource | None = None) -> None:
@@ -54,7 +54,7 @@ def uploader(label: str = "Your predictions", purpose: str = "data") -> None:
         "separate files, drop them in together."
     )
     with st.container(gap="xsmall"):
-        upload(literal(label), purpose, open_files, hint)
+        upload(escape_markdown(label), purpose, open_files, hint)
         caption = "A table of true and predicted values. It never leaves the computer that runs this app."
         show([Sentence(caption, "caption")], purpose)
 
@@ -82,7 +82,7 @@ def sample_picker() -> None:
 
 def undo_button() -> None:
     steps = session().history.steps
-    label = literal(f"Undo: {phrases.clipped(steps[-1].name, 40)}") if steps else "Undo"
+    label = escape_markdown(f"Undo: {phrases.clipped(steps[-1].name, 40)}") if steps else "Undo"
     st.button(
         label, "undo", on_click=session().undo, icon=":material/undo:", disabled=not steps, width="stretch"
     )
@@ -101,7 +101,7 @@ def open_file_buttons() -> None:
         with st.container(horizontal=True, horizontal_alignment="distribute", gap=None):
             back = partial(current.go_back, earlier.source.name)
             st.button(
-                literal(f"Back to {name}"),
+                escape_markdown(f"Back to {name}"),
                 f"back-{position}",
                 on_click=back,
                 type="tertiary",

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from dashboard.display.blocks import DataUpload
-from dashboard.display.live.mount import runs
+from dashboard.display.live.mount import group_html_blocks
 from dashboard.lessons.contents import Course
 from dashboard.lessons.kit.class_options import ON_MY_DATA
 from dashboard.lessons.kit.page import Location, lesson_blocks
-from dashboard.lessons.kit.steps import Loaded
+from dashboard.lessons.kit.steps import OpenData
 from dashboard.tasks.registry import evaluate
 from dashboard.ui.inputs import open_files
 from dashboard.ui.render import show, upload
@@ -20,10 +20,10 @@ UPLOAD_HINT = (
 )
 
 
-def _open_data() -> Loaded:
+def _open_data() -> OpenData:
     predictions, current = loaded(), session()
     assert current.source is not None
-    return Loaded(evaluate(predictions, current.settings), current.source.name, bool(current.source.sample))
+    return OpenData(evaluate(predictions, current.settings), current.source.name, bool(current.source.sample))
 
 
 def _show_upload(block: DataUpload) -> None:
@@ -45,7 +45,7 @@ def _show_upload(block: DataUpload) -> None:
 def show_lesson(course: Course, name: str) -> None:
     location = Location.of(course, name, st.query_params.to_dict())
     data = _open_data() if location.accepts_data and session().all_settings.get(ON_MY_DATA) else None
-    for group in runs(lesson_blocks(location, session().all_settings, data)):
+    for group in group_html_blocks(lesson_blocks(location, session().all_settings, data)):
         if isinstance(group, DataUpload):
             _show_upload(group)
         else:

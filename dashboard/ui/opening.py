@@ -5,19 +5,19 @@ from dataclasses import replace
 
 from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
-from dashboard.evaluation.fit import check_fit
 from dashboard.evaluation.questions import ask_if_ambiguous
+from dashboard.evaluation.validation import check_settings
 from dashboard.findings import OpenQuestion
-from dashboard.intake import Unsure, load
-from dashboard.intake.refusals import Ambiguous
+from dashboard.intake import AmbiguousRolesError, load
+from dashboard.intake.read_errors import AmbiguousFileError
 from dashboard.messages import for_page
 from dashboard.progress import Progress
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
-from dashboard.ui.carrying import to_other_roles, with_columns_in_use
+from dashboard.ui.carry_over import to_other_roles, with_columns_in_use
 from dashboard.ui.history import History, UndoStep, name_of_change, name_of_source_change
 from dashboard.ui.memory import release_soon
-from dashboard.ui.request import FailedRequest, Refusal, Request
+from dashboard.ui.request import FailedRequest, RejectedEdit, Request
 from dashboard.ui.restoring import restore_note, with_previous_settings
 from dashboard.ui.session import Session, has_doubtful_columns
 from dashboard.ui.snapshots import Snapshot
@@ -56,14 +56,14 @@ def _after_failure(
     session: Session, request: Request, error: InputError, progress: Progress
 ) -> Request | None:
     """Return the request to try next. If there is none, record the error or question in the session."""
-    failed, is_question = FailedRequest.of(request, error), isinstance(error, Unsure)
+    failed, is_question = FailedRequest.of(request, error), isinstance(error, AmbiguousRolesError)
     if session.failed and session.failed.request.table is request.table:
         failed = replace(failed, drafts=session.failed.drafts)
     if request.edit and session.loaded and request.table is session.loaded.table and not is_question:
         failed = replace(failed, roles=with_columns_in_use(failed.roles, session.loaded.roles))
     # An edit without a label came from a button, so there is no control to show the question beside.
     if (isinstance(error, OpenQuestion) and not is_question) or (
-        isinstance(error, Ambiguous) and request.edit and not request.edit.label
+        isinstance(error, AmbiguousFileError) and request.edit and not request.edit.label
     ):
         session.failed = failed
         return None
@@ -81,7 +81,7 @@ def _after_failure(
     if request.join_with and is_question:
         return request.join_with.joined(request.source.files, request.settings.reading)
     if request.edit and _is_rejected_inline(session, request.settings.roles) and not is_question:
-        session.refusals[request.edit.key] = Refusal(request.edit, for_page(error.message))
+        session.rejected_edits[request.edit.key] = RejectedEdit(request.edit, for_page(error.message))
     else:
         session.failed = failed
     return None
@@ -117,7 +117,7 @@ def _commit(session: Session, request: Request) -> Request | None:
     if before and not request.strict and request.history is None and (is_same_data or new_version):
         settings = to_other_roles(settings, before, predictions, session.history)
     if request.strict or request.carried_over:
-        check_fit(settings, predictions)
+        check_settings(settings, predictions)
     ask_if_ambiguous(evaluate(predictions, settings))
 
     settings = session.take_class_options(settings)
@@ -136,7 +136,7 @@ def _commit(session: Session, request: Request) -> Request | None:
     session.source, session.loaded, session.settings = request.source, predictions, settings
     session.history = request.history or history
     session.failed = session.expired = None
-    session.refusals = {}
+    session.rejected_edits = {}
     return None
 
 

@@ -8,8 +8,8 @@ from streamlit.navigation.page import Page
 
 from dashboard.display.blocks import Block
 from dashboard.evaluation import Evaluation
-from dashboard.intake import pooled_columns
-from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course, address_of
+from dashboard.intake import separating_columns
+from dashboard.lessons.contents import ALL_LESSONS, CONTENTS, PATHS, Course, lesson_url_path
 from dashboard.report import report
 from dashboard.ui import inputs
 from dashboard.ui.render import show
@@ -43,7 +43,7 @@ def data_page() -> None:
 def compare_page() -> None:
     evaluation = begin_page(one_model=False)
     show(compare(evaluation))
-    if len(evaluation.predictions.models) == 1 and not pooled_columns(evaluation.predictions):
+    if len(evaluation.predictions.models) == 1 and not separating_columns(evaluation.predictions):
         inputs.second_file()
 
 
@@ -56,16 +56,22 @@ def present_page() -> None:
 
 
 def _course() -> Course:
-    return PATHS.get(st.query_params.get("path", ""), EVERYTHING)
+    return PATHS.get(st.query_params.get("path", ""), ALL_LESSONS)
 
 
 def learn_page() -> None:
-    from dashboard.lessons.kit.downloads import for_a_class
-    from dashboard.lessons.kit.index import index_blocks, index_head
-    from dashboard.report.course import zipped
+    from dashboard.lessons.kit.downloads import teacher_downloads
+    from dashboard.lessons.kit.index import index_blocks, index_header
+    from dashboard.report.course import course_zip
 
     course = _course()
-    show([*index_head(course), for_a_class(course, session().all_settings, zipped), *index_blocks(course)])
+    show(
+        [
+            *index_header(course),
+            teacher_downloads(course, session().all_settings, course_zip),
+            *index_blocks(course),
+        ]
+    )
 
 
 def glossary_page() -> None:
@@ -95,7 +101,10 @@ def lesson_pages() -> list[Page]:
     """Return a hidden page for each lesson, so that each has its own URL."""
     return [
         st.Page(
-            partial(_lesson_page, name), title=entry.title, url_path=address_of(name), visibility="hidden"
+            partial(_lesson_page, name),
+            title=entry.title,
+            url_path=lesson_url_path(name),
+            visibility="hidden",
         )
         for name, entry in CONTENTS.items()
     ]

@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.display.blocks import Apply, Bar, Remove, Sentence
+from dashboard.display.blocks import Apply, RemoveSource, Sentence, Toolbar
 from dashboard.findings import OpenQuestion, Remedy
-from dashboard.intake import TruthsDiffer, Unsure, possible_causes
-from dashboard.intake.refusals import Ambiguous
+from dashboard.intake import AmbiguousRolesError, ConflictingTruthError, possible_error_causes
+from dashboard.intake.read_errors import AmbiguousFileError
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.join_question import JoinQuestion
 from dashboard.messages import for_page
@@ -17,7 +17,7 @@ from dashboard.phrases import clipped, listed
 from dashboard.settings import Roles, Settings
 from dashboard.settings.changes import changes
 from dashboard.ui.component import scroll_to_top
-from dashboard.ui.controls import control, literal
+from dashboard.ui.controls import control, escape_markdown
 from dashboard.ui.drafting import edit_draft, submit_draft
 from dashboard.ui.inputs import add_files
 from dashboard.ui.render import show
@@ -75,11 +75,11 @@ def _columns_form(failed: FailedRequest) -> None:
     if current.loaded and current.loaded.table is table and current.first_roles:
         first_roles = current.first_roles
     else:
-        first_roles = failed.problem.best if isinstance(failed.problem, Unsure) else Roles()
+        first_roles = failed.problem.best if isinstance(failed.problem, AmbiguousRolesError) else Roles()
     controls = [task_control(assignment), *sheet_controls(table), *column_search(table, settings)]
     columns = role_table(table, assignment, first_roles, settings, rows=4)
-    show([columns, Bar(controls), bulk_assignment_fold(assignment)], "draft-form", _edit)
-    if not isinstance(failed.problem, TruthsDiffer):
+    show([columns, Toolbar(controls), bulk_assignment_fold(assignment)], "draft-form", _edit)
+    if not isinstance(failed.problem, ConflictingTruthError):
         chosen = failed.roles.scores or failed.roles.predicted
         st.button("Open with these columns", type="primary" if chosen else "secondary", on_click=_retry)
 
@@ -111,7 +111,7 @@ def _answer_cards(answers: Sequence[Remedy], table: DataTable | None) -> None:
             is_long = any(len(str(cell)) > 20 for block in rows for cell in block.frame.to_numpy().flat)
             with st.container(border=True, width=1000 if is_long else 320, gap="xsmall"):
                 st.button(
-                    literal(answer.label),
+                    escape_markdown(answer.label),
                     key=f"answer-{i}",
                     on_click=_answer,
                     args=(answer,),
@@ -122,8 +122,12 @@ def _answer_cards(answers: Sequence[Remedy], table: DataTable | None) -> None:
 
 def ask(failed: FailedRequest) -> None:
     request, problem, current = failed.request, failed.problem, session()
-    answers = problem.answers if isinstance(problem, Ambiguous | TruthsDiffer | OpenQuestion) else []
-    causes = possible_causes(request.table) if request.table is not None else []
+    answers = (
+        problem.answers
+        if isinstance(problem, AmbiguousFileError | ConflictingTruthError | OpenQuestion)
+        else []
+    )
+    causes = possible_error_causes(request.table) if request.table is not None else []
     answers = [*answers, *(cause.remedy for cause in causes if cause.remedy)]
     has_form = request.table is not None and len(request.table) > 0 and not request.strict
     with st.container(border=True):
@@ -134,7 +138,7 @@ def ask(failed: FailedRequest) -> None:
         if failed.lacks:
             add_files(UPLOAD_LABELS[failed.lacks], "missing-part")
         has_alternative = previewed or failed.lacks in ("truth", "predictions")
-        is_folded = not request.edit and (has_alternative or isinstance(problem, TruthsDiffer))
+        is_folded = not request.edit and (has_alternative or isinstance(problem, ConflictingTruthError))
         if has_form and is_folded:
             with st.expander("Choose the columns manually"):
                 _columns_form(failed)
@@ -146,12 +150,12 @@ def ask(failed: FailedRequest) -> None:
             if failed.partial_request:
                 st.button("Load the other settings", type="primary", on_click=_load_valid_settings)
             for i, answer in enumerate((plain for plain in answers if not plain.preview), len(previewed)):
-                st.button(literal(answer.label), key=f"answer-{i}", on_click=_answer, args=(answer,))
+                st.button(escape_markdown(answer.label), key=f"answer-{i}", on_click=_answer, args=(answer,))
             upload = current.source and not current.source.sample and current.source
             if failed.lacks and upload and not request.source.shares_a_file(upload):
-                st.button(literal(f"Join it to {clipped(upload.name, 40)}"), on_click=_join_to_loaded)
+                st.button(escape_markdown(f"Join it to {clipped(upload.name, 40)}"), on_click=_join_to_loaded)
             if len(request.source.files) > 1 and not request.source.shares_a_file(current.source):
-                show([Remove(file.name, waiting=True) for file in request.source.files], "draft")
+                show([RemoveSource(file.name, waiting=True) for file in request.source.files], "draft")
             st.button(
                 "Keep the current data" if current.loaded else "Dismiss",
                 on_click=setattr,

@@ -13,17 +13,17 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from dashboard.display import blocks as b
-from dashboard.display.live.mount import mount, rows_menu, runs
+from dashboard.display.live.mount import group_html_blocks, mount, rows_menu
 from dashboard.errors import InputError
 from dashboard.intake.reading import File
 from dashboard.intake.samples import SAMPLES
 from dashboard.messages import for_page
 from dashboard.phrases import clipped
 from dashboard.progress import Progress
-from dashboard.ui.component import send_late, show_mount
-from dashboard.ui.controls import Change, control, literal
+from dashboard.ui.component import send_deferred, show_mount
+from dashboard.ui.controls import Change, control, escape_markdown
 from dashboard.ui.privacy import take_bytes
-from dashboard.ui.request import Edit, Refusal
+from dashboard.ui.request import Edit, RejectedEdit
 from dashboard.ui.session import session
 
 PROGRESS_DELAY = 0.4
@@ -55,7 +55,7 @@ class PageRun:
 def begin_run(page: str, home: Page) -> PageRun:
     st.session_state["run"] = run = PageRun(page, home)
     if (current := session()).page != page:
-        current.page, current.refusals = page, {}
+        current.page, current.rejected_edits = page, {}
     return run
 
 
@@ -75,7 +75,7 @@ def finish_run() -> None:
             for stamp in list(run.deferred_slots):
                 tasks = run.deferred_slots.pop(stamp)
                 results[stamp] = {slot: value for task in tasks for slot, value in task(progress).items()}
-        send_late(results, run.key("unseen"))
+        send_deferred(results, run.key("unseen"))
         while run.deferred_blocks:
             run.deferred_blocks.pop(0)()
 
@@ -87,7 +87,7 @@ def progress_bar() -> Iterator[Progress]:
     def progress(fraction: float, message: str) -> None:
         nonlocal next_update
         if time.monotonic() > next_update:
-            placeholder.progress(min(max(fraction, 0.0), 1.0), literal(message))
+            placeholder.progress(min(max(fraction, 0.0), 1.0), escape_markdown(message))
             next_update = time.monotonic() + 0.1
 
     try:
@@ -98,7 +98,7 @@ def progress_bar() -> Iterator[Progress]:
 
 def show(blocks: Sequence[b.Block], scope: str = "", change: Change | None = None) -> None:
     """Render blocks in the current Streamlit container. `scope` makes their keys unique on the page."""
-    for block in runs(blocks):
+    for block in group_html_blocks(blocks):
         if isinstance(block, list | b.Panel):
             _show_html(block, scope, change)
         elif isinstance(block, b.Control):
@@ -116,16 +116,16 @@ def show(blocks: Sequence[b.Block], scope: str = "", change: Change | None = Non
 
 
 def show_refusal(key: str) -> None:
-    if refusal := session().refusals.get(key):
+    if refusal := session().rejected_edits.get(key):
         show([b.Sentence(refusal.message, "error")], key)
 
 
-def _show_html(content: b.Panel | list[b.Drawn], scope: str, change: Change | None) -> None:
+def _show_html(content: b.Panel | list[b.HtmlBlock], scope: str, change: Change | None) -> None:
     run, mounted = _run(), mount(content)
     key = run.key("panel", content.key) if isinstance(content, b.Panel) else run.key("drawn", scope)
     stamp = f"{mounted.data['digest']}@{content.value if isinstance(content, b.Panel) else ''}"
-    if mounted.sheet.late:
-        run.deferred_slots[stamp] = mounted.sheet.late
+    if mounted.context.deferred:
+        run.deferred_slots[stamp] = mounted.context.deferred
     show_mount(mounted, key, stamp, change)
 
 
@@ -136,7 +136,7 @@ def _build_or_error(build: Callable[[], Sequence[b.Block]]) -> Sequence[b.Block]
         return [b.Sentence(for_page(error.message), "error")]
 
 
-def _defer(block: b.Later) -> None:
+def _defer(block: b.Deferred) -> None:
     container, scope = st.container(), _run().key("later")
 
     def build() -> Sequence[b.Block]:
@@ -156,20 +156,20 @@ def _defer(block: b.Later) -> None:
 def _show_native(block: b.Block, scope: str, change: Change | None) -> None:
     key = _run().key
     match block:
-        case b.Bar():
+        case b.Toolbar():
             with st.container(horizontal=True, vertical_alignment="bottom", key=key("bar", scope)):
                 for child in block.blocks:
                     show([child], scope, change)
         case b.Fold():
             name = key("fold", block.title)
-            fold = st.expander(literal(block.title), block.open, key=name, on_change="rerun")
+            fold = st.expander(escape_markdown(block.title), block.open, key=name, on_change="rerun")
             if fold.open:
                 with fold:
                     show(_build_or_error(block.build), name, change)
-        case b.Settled():
+        case b.UpdatedOnRelease():
             with st.container(key=(name := key("settled", scope))):
                 show(block.blocks, name)
-        case b.Later():
+        case b.Deferred():
             _defer(block)
         case b.Rows():
             with st.container(gap=None):
@@ -179,23 +179,23 @@ def _show_native(block: b.Block, scope: str, change: Change | None) -> None:
             st.code(block.text, block.language)
         case b.Download():
             st.download_button(
-                literal(block.label),
-                block.make,
+                escape_markdown(block.label),
+                block.build,
                 block.file_name,
                 key=key("download", block.label),
                 on_click="ignore",
                 type="primary" if block.primary else "secondary",
                 icon=":material/download:",
             )
-        case b.Remove():
-            label = literal(f"Remove {clipped(block.source, 40)}")
+        case b.RemoveSource():
+            label = escape_markdown(f"Remove {clipped(block.source, 40)}")
             remove = partial(session().remove, block.source, waiting=block.waiting)
             st.button(label, key=key("remove", block.source), on_click=remove, icon=":material/close:")
-        case b.TuningFile():
+        case b.ValidationUpload():
             upload(block.label, "tuning", lambda files: session().add_tuning_rows(files[0]), several=False)
-        case b.Needs():
+        case b.SampleOffer():
             show([b.Sentence(block.text, "info")], scope)
-            label = literal(f"Open a suitable sample: {SAMPLES[block.sample].title}")
+            label = escape_markdown(f"Open a suitable sample: {SAMPLES[block.sample].title}")
             st.button(label, key=key("needs"), on_click=session().open_sample, args=(block.sample,))
 
 
@@ -213,11 +213,13 @@ def upload(
         if uploads := st.session_state.get(key):
             current = session()
             current.uploads += 1
-            current.refusals.pop(purpose, None)
+            current.rejected_edits.pop(purpose, None)
             try:
                 on_upload([File(file.name, take_bytes(file)) for file in (uploads if several else [uploads])])
             except InputError as error:
-                current.refusals[purpose] = Refusal(Edit(lambda settings: settings), for_page(error.message))
+                current.rejected_edits[purpose] = RejectedEdit(
+                    Edit(lambda settings: settings), for_page(error.message)
+                )
 
     st.file_uploader(label, key=key, on_change=on_change, help=hint, accept_multiple_files=several)
     show_refusal(purpose)

@@ -6,17 +6,17 @@ from typing import Any
 
 from dashboard.errors import InputError
 from dashboard.findings import OpenQuestion
-from dashboard.intake import Unsure
+from dashboard.intake import AmbiguousRolesError
+from dashboard.intake.read_errors import AmbiguousFileError
 from dashboard.intake.reading import File, read_files
-from dashboard.intake.refusals import Ambiguous
 from dashboard.intake.source import DataSource
 from dashboard.intake.table import DataTable
 from dashboard.messages import for_page
 from dashboard.progress import Progress
 from dashboard.settings import FLAGS, Reading, Roles, Settings
-from dashboard.settings.names import with_aliases_resolved
-from dashboard.ui.carrying import to_other_sources
-from dashboard.ui.fitting import what_fits
+from dashboard.settings.names import with_moved_columns
+from dashboard.ui.carry_over import to_other_sources
+from dashboard.ui.fitting import applicable_settings
 from dashboard.ui.history import History
 from dashboard.ui.snapshots import Snapshot
 
@@ -35,7 +35,7 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Refusal:
+class RejectedEdit:
     """An edit that failed, with the error to show beside its control."""
 
     edit: Edit
@@ -80,11 +80,11 @@ class Request:
 
     def read(self, progress: Progress) -> "Request":
         if self.table is not None:
-            return replace(self, settings=with_aliases_resolved(self.settings, self.table.aliases))
+            return replace(self, settings=with_moved_columns(self.settings, self.table.aliases))
         table, settings = read_files(self.source.files, self.settings.reading, progress), self.settings
         if self.previous_table is not None:
             settings = to_other_sources(settings, self.previous_table, table)
-        settings = with_aliases_resolved(settings, table.aliases)
+        settings = with_moved_columns(settings, table.aliases)
         return replace(self, table=table, settings=settings, previous_table=None)
 
     def joined(self, files: Sequence[File], reading: Reading) -> "Request":
@@ -102,7 +102,7 @@ class Request:
             request = replace(self, settings=replace(self.settings, reading=Reading())).read(progress)
             ignored = [f"Read options: {for_page(error.message)}"]
         assert request.table is not None
-        settings, also_ignored = what_fits(request.settings, request.table)
+        settings, also_ignored = applicable_settings(request.settings, request.table)
         return replace(request, settings=settings), ignored + also_ignored
 
 
@@ -122,16 +122,20 @@ class FailedRequest:
 
     @classmethod
     def of(cls, request: Request, error: InputError) -> "FailedRequest":
-        roles = error.best if isinstance(error, Unsure) else request.settings.roles
-        if isinstance(error, Unsure) and error.lacks == "predictions":
+        roles = error.best if isinstance(error, AmbiguousRolesError) else request.settings.roles
+        if isinstance(error, AmbiguousRolesError) and error.missing_role == "predictions":
             roles = replace(roles, predicted=None, scores=None)  # The best guess would be a feature.
         # Drop the traceback, which references the reader's buffers.
         return cls(request, error.with_traceback(None), roles)
 
     @property
     def is_question(self) -> bool:
-        return isinstance(self.problem, OpenQuestion | Ambiguous)
+        return isinstance(self.problem, OpenQuestion | AmbiguousFileError)
 
     @property
     def lacks(self) -> str:
-        return self.problem.lacks if isinstance(self.problem, Unsure) and not self.request.strict else ""
+        return (
+            self.problem.missing_role
+            if isinstance(self.problem, AmbiguousRolesError) and not self.request.strict
+            else ""
+        )

@@ -10,7 +10,7 @@ from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.reading import File
-from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
+from dashboard.intake.samples import DEFAULT_SAMPLE, SAMPLES
 from dashboard.intake.source import DataSource
 from dashboard.lessons.kit.class_options import (
     ClassOptions,
@@ -22,11 +22,11 @@ from dashboard.messages import for_page
 from dashboard.settings import Reading, Roles, Settings
 from dashboard.settings.names import edited
 from dashboard.tasks.registry import evaluate
-from dashboard.ui.carrying import back_to_roles
+from dashboard.ui.carry_over import back_to_roles
 from dashboard.ui.history import History, UndoStep, name_of_change
 from dashboard.ui.memory import release_soon
 from dashboard.ui.options import OptionLabels
-from dashboard.ui.request import Edit, FailedRequest, Refusal, Request
+from dashboard.ui.request import Edit, FailedRequest, RejectedEdit, Request
 from dashboard.ui.restoring import RestoreNote
 from dashboard.ui.snapshots import Snapshot
 
@@ -44,7 +44,7 @@ class Session:
     request: Request | None = None
     """The request to process in the next run of the page, which can show a progress bar."""
     failed: FailedRequest | None = None
-    refusals: dict[str, Refusal] = field(default_factory=dict)
+    rejected_edits: dict[str, RejectedEdit] = field(default_factory=dict)
     """Failed edits, by the key of their control."""
     notice: Sentence | None = None
     """A message about the last file or link, shown until the next change."""
@@ -71,7 +71,7 @@ class Session:
     """The labels of each selection widget, by widget key."""
 
     def change(self, edit: Edit) -> None:
-        rejected_edits, self.refusals = self.refusals, {}
+        rejected_edits, self.rejected_edits = self.rejected_edits, {}
         self.notice = self.restore_note = None
         self._apply(edit)
         # Rejected text stays in its input, so retry it in case this change has made it valid.
@@ -97,7 +97,7 @@ class Session:
                 self.history = self.history.with_step(UndoStep(name, self.source, self.settings))
             self.settings = wanted
         except InputError as error:
-            self.refusals[edit.key] = Refusal(edit, for_page(error.message))
+            self.rejected_edits[edit.key] = RejectedEdit(edit, for_page(error.message))
 
     def take_class_options(self, settings: Settings) -> Settings:
         """Move any teaching options from `settings` to the session, and return the remaining settings."""
@@ -175,7 +175,9 @@ class Session:
     def add_tuning_rows(self, file: File) -> None:
         if self.source:
             source = self.source.with_files(file)
-            settings = replace(self.settings, tune_on=None).with_own(source.files[-1].name, "use", "tuning")
+            settings = replace(self.settings, tune_on=None).with_source_option(
+                source.files[-1].name, "use", "tuning"
+            )
             self.request = Request(source, settings)
 
     def remove(self, label: str, *, waiting: bool) -> None:
@@ -189,10 +191,14 @@ class Session:
         ]
         if label != file and other_sheets:
             source = request.source
-            settings = request.settings.with_own(file, "sheet", "|".join(other_sheets))
+            settings = request.settings.with_source_option(file, "sheet", "|".join(other_sheets))
         else:
             source, settings = request.source.without(file), request.settings
-            settings = settings.with_own(file, "use", "") if settings.reading.tunes(file) else settings
+            settings = (
+                settings.with_source_option(file, "use", "")
+                if settings.reading.is_validation_source(file)
+                else settings
+            )
         self.request = Request(source, settings, previous_table=request.table)
 
     def close(self) -> None:
@@ -201,9 +207,9 @@ class Session:
             removed = (file.name for step in self.history.steps for file in step.source.files)
             self.forget((*snapshot.files, *removed))
             self.source = self.loaded = self.expired = self.failed = self.offer = None
-            self.settings, self.history, self.refusals = Settings(), History(), {}
+            self.settings, self.history, self.rejected_edits = Settings(), History(), {}
             self.callbacks, self.option_labels = {}, {}
-            self.open_sample(FIRST_SAMPLE)
+            self.open_sample(DEFAULT_SAMPLE)
 
     def forget(self, files: Sequence[str]) -> None:
         """Discard these files from the recent data, along with their stored settings."""

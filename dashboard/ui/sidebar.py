@@ -8,7 +8,7 @@ from dashboard.display.blocks import Heading, Sentence
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
 from dashboard.intake.predictions import Predictions
-from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
+from dashboard.intake.samples import DEFAULT_SAMPLE, SAMPLES
 from dashboard.messages import for_page
 from dashboard.progress import Progress
 from dashboard.settings import link
@@ -21,7 +21,7 @@ from dashboard.ui.questions import ask, offer_settings
 from dashboard.ui.render import progress_bar, show
 from dashboard.ui.session import Session, sample_request, session
 from dashboard.ui.start import START
-from dashboard.ui.store import KEEP_MINUTES, limit
+from dashboard.ui.store import KEEP_MINUTES, configured_limit
 from dashboard.ui.tab import linked_sample
 from dashboard.views.header import header, metric_picker, role_summary, welcome
 
@@ -62,7 +62,7 @@ def _load(current: Session, progress: Progress) -> None:
     process_requests(current, progress)
     if current.loaded is None and current.expired is None:
         failed, notice = current.failed, current.notice
-        current.open_sample(FIRST_SAMPLE)
+        current.open_sample(DEFAULT_SAMPLE)
         process_requests(current, progress)
         current.failed, current.notice = current.failed or failed, notice
 
@@ -104,7 +104,7 @@ def ask_for_expired_file() -> None:
     current = session()
     assert current.expired is not None
     explanation = (
-        f"The server restarted, or the session expired after {limit(KEEP_MINUTES):g} minutes without a "
+        f"The server restarted, or the session expired after {configured_limit(KEEP_MINUTES):g} minutes without a "
         "connection. Upload the file again to restore its settings."
     )
     show([Heading(f"{current.expired.name} is no longer open", 1), Sentence(explanation)], "expired")
@@ -150,6 +150,6 @@ def begin_page(
         if fold.open:
             with fold:
                 inputs.settings_file()
-        query = link.to_query(current.settings, evaluation.as_filed.model.name)
+        query = link.to_query(current.settings, evaluation.with_original_names.model.name)
         set_address({"sample": source.sample, **query} if source.sample else {})
     return evaluation

@@ -36,7 +36,7 @@ _connections: set[str] = set()
 _expiry_started = threading.Lock()
 
 
-def limit(variable: str) -> float:
+def configured_limit(variable: str) -> float:
     """Return the limit set by an environment variable, or its default."""
     text = os.environ.get(variable)
     try:
@@ -50,7 +50,7 @@ def limit(variable: str) -> float:
 
 def register(session: Session, connection: str) -> str:
     """Store the session, and return the secret to pass to `resume`."""
-    seconds, secret = 60 * limit(KEEP_MINUTES), secrets.token_urlsafe(32)
+    seconds, secret = 60 * configured_limit(KEEP_MINUTES), secrets.token_urlsafe(32)
     _entries[secret] = SessionEntry(session, connection, time.monotonic())
     _connections.add(connection)
     if _expiry_started.acquire(blocking=False):
@@ -63,7 +63,9 @@ def resume(secret: str) -> Session | None:
     """Return a copy of the session, since a duplicated tab shares its secret with one that is still open."""
     if (entry := _entries.get(secret)) is None:
         return None
-    copy = replace(entry.session, refusals=dict(entry.session.refusals), callbacks={}, option_labels={})
+    copy = replace(
+        entry.session, rejected_edits=dict(entry.session.rejected_edits), callbacks={}, option_labels={}
+    )
     if not _is_open(entry.connection):
         _free(secret)
     return copy
@@ -107,8 +109,8 @@ def check_memory_limit(session: Session, request: Request) -> None:
     }
     size = sum(len(file.content) for file in files if isinstance(file.content, bytes))
     size += sum(column.cells.nbytes for table in tables if table for column in table.columns.values())
-    if size > limit(MEMORY_MB) * 2**20:
+    if size > configured_limit(MEMORY_MB) * 2**20:
         raise ServerFull(
             f"Not enough memory for {request.source.name}: this server's limit for all uploads is "
-            f"{limit(MEMORY_MB):,g} MB. Close a file, remove unused columns, or try again later."
+            f"{configured_limit(MEMORY_MB):,g} MB. Close a file, remove unused columns, or try again later."
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dashboard.errors import InputError
-from dashboard.intake import has_several_truths
+from dashboard.intake import allows_several_truths
 from dashboard.settings import Roles, Settings
 
 NONE = ""
@@ -42,7 +42,7 @@ class Assignment:
             return settings
         if role == NONE:
             return self.set_columns(before, settings, self._without(before, [column]))
-        joins = role in OUTPUT_ROLES or (role == "truth" and has_several_truths(self.roles))
+        joins = role in OUTPUT_ROLES or (role == "truth" and allows_several_truths(self.roles))
         chosen = {column, *columns_with(self.roles, role)} if joins else {column}
         # Class scores can be matched to classes by position, so they keep the file's order.
         return self.set_columns(role, settings, [name for name in self.columns if name in chosen])

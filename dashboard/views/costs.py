@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from dashboard.display.blocks import Bar, Block, TextBox
+from dashboard.display.blocks import Block, TextBox, Toolbar
 from dashboard.display.findings import finding_blocks
-from dashboard.errors import InputError, shown_to_the_user
+from dashboard.errors import InputError, as_input_error
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import cost_amounts, costs_of
+from dashboard.evaluation.money import cost_amounts, effective_costs
 from dashboard.evaluation.rules import with_costs
 from dashboard.settings import Settings
-from dashboard.settings.typed import read_number
+from dashboard.settings.numbers import read_number
 from dashboard.settings.values import LARGEST_COST
-from metrics.costs import Costs, Term
+from metrics.costs import Costs, CostTerm
 
 
 class CostField(NamedTuple):
@@ -32,31 +32,31 @@ COST_FIELDS = {
 SYNTAX_HINT = "Enter a number, a column name such as amount, or a formula such as 5+0.2*amount."
 
 
-def _read_term(text: str) -> Term:
+def _read_term(text: str) -> CostTerm:
     if not any(char.isalpha() for char in text):
-        return Term(read_number(text) or 0.0)
-    with shown_to_the_user():
-        return Term.parse(text)
+        return CostTerm(read_number(text) or 0.0)
+    with as_input_error():
+        return CostTerm.parse(text)
 
 
 def cost_controls(evaluation: Evaluation) -> list[Block]:
     """Return the boxes for the selected class, followed by any warnings about the costs."""
-    label, costs = evaluation.predictions.label, costs_of(evaluation) or Costs()
+    label, costs = evaluation.predictions.label, effective_costs(evaluation) or Costs()
 
     def box(outcome: str, field: CostField) -> TextBox:
         def apply(settings: Settings, text: str) -> Settings:
             term = _read_term(text).negated() if field.is_gain else _read_term(text)
             if max(abs(term.fixed), abs(term.rate)) > LARGEST_COST:
                 raise InputError(f"{field.label} is too large.", "Use a larger unit, such as millions.")
-            new_costs = replace(settings.costs_for(label) or costs, **{outcome: term.stored})
-            for split in (evaluation, evaluation.tuner):
+            new_costs = replace(settings.costs_for(label) or costs, **{outcome: term.serialised})
+            for split in (evaluation, evaluation.tuning_evaluation):
                 cost_amounts(split, new_costs)  # Raises if a cost column is invalid.
             return with_costs(settings, label, new_costs)
 
-        term = Term.parse(getattr(costs, outcome))
+        term = CostTerm.parse(getattr(costs, outcome))
         term = term.negated() if field.is_gain else term
         text = str(term) if term.column else f"{term.fixed:,.15g}"
         return TextBox(field.label, text, apply, hint=f"{field.hint} {SYNTAX_HINT}")
 
-    boxes = Bar([box(outcome, field) for outcome, field in COST_FIELDS.items()])
+    boxes = Toolbar([box(outcome, field) for outcome, field in COST_FIELDS.items()])
     return [boxes, *finding_blocks(evaluation.findings_on("costs"))]

@@ -10,7 +10,6 @@ import numpy as np
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import (
-    Bar,
     Block,
     Button,
     Download,
@@ -22,6 +21,7 @@ from dashboard.display.blocks import (
     Select,
     Sentence,
     Table,
+    Toolbar,
 )
 from dashboard.display.export import to_csv
 from dashboard.display.findings import with_remedies
@@ -58,7 +58,7 @@ def _task_controls(predictions: Predictions, assignment: Assignment) -> list[Sel
 def _answer_controls(predictions: Predictions) -> list[Select]:
     """Return controls to change the answers to any questions that the file raised."""
     roles, controls = predictions.roles, list[Select]()
-    if predictions.unpredicted or roles.missing or predictions.finding("uneven-rows"):
+    if predictions.n_missing_predictions or roles.missing or predictions.finding("uneven-rows"):
         choices = {"skip": "Exclude the rows", "wrong": "Count them as errors"}
         hint = "Labelled rows that have no prediction. Checks fail until you choose how to treat them."
         controls.append(Select("Missing predictions", choices, roles.missing, FLAGS["--missing"].set, hint))
@@ -74,7 +74,7 @@ def _column_reasons(predictions: Predictions) -> Table:
         for reason in predictions.reasons
         if reason.columns
     ]
-    return Table(["Role", "Columns", "Reason"], rows, words=(0, 1, 2))
+    return Table(["Role", "Columns", "Reason"], rows, text_columns=(0, 1, 2))
 
 
 def _experiment_controls(predictions: Predictions) -> list[Block]:
@@ -91,7 +91,10 @@ def _experiment_controls(predictions: Predictions) -> list[Block]:
             FLAGS["--run"].set,
         ),
     ]
-    return [Bar(controls), Sentence("Compare uses these to average each method over its runs.", "caption")]
+    return [
+        Toolbar(controls),
+        Sentence("Compare uses these to average each method over its runs.", "caption"),
+    ]
 
 
 def preview(table: DataTable, roles: Mapping[str, str], rows: int = PREVIEW_ROWS) -> Rows:
@@ -124,11 +127,11 @@ def _excluded_rows(predictions: Predictions) -> list[Block]:
     if unread := predictions.table.dropped:
         text = f"{formatting.counted(unread)} could not be read or matched. See the messages above."
         blocks.append(Sentence(text, "caption"))
-    if not predictions.left_out:
+    if not predictions.excluded:
         return blocks
-    rows = np.concatenate([group.rows for group in predictions.left_out])
+    rows = np.concatenate([group.rows for group in predictions.excluded])
     reasons = np.concatenate(
-        [np.full(len(group.rows), group.reason, object) for group in predictions.left_out]
+        [np.full(len(group.rows), group.reason, object) for group in predictions.excluded]
     )
 
     def frame(max_rows: int | None = None) -> Any:
@@ -173,7 +176,7 @@ def data(
     return [
         lead,
         role_table(table, assignment, first_roles or predictions.roles, settings),
-        Bar([*controls, *column_search(table, settings)]),
+        Toolbar([*controls, *column_search(table, settings)]),
         *remarks,
         Fold("Why these columns were chosen", lambda: [_column_reasons(predictions)]),
         bulk_assignment_fold(assignment),

@@ -9,11 +9,11 @@ import pyarrow as pa
 from pyarrow import csv
 
 from dashboard import phrases
-from dashboard.display.blocks import Bar, Block, Code, Download, Sentence, Settled
+from dashboard.display.blocks import Block, Code, Download, Sentence, Toolbar, UpdatedOnRelease
 from dashboard.display.export import to_csv
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import bill_of
+from dashboard.evaluation.money import cost_summary
 from dashboard.evaluation.result import score
 from dashboard.messages import for_page
 from metrics.catalogue import CATALOGUE
@@ -31,9 +31,9 @@ def downloads(evaluation: Evaluation) -> list[Block]:
     try:
         if evaluation.task.script is None:
             raise InputError("No script is available, because scikit-learn has no metrics for this task.")
-        script = evaluation.task.script(evaluation.as_filed)
+        script = evaluation.task.script(evaluation.with_original_names)
     except InputError as error:
-        return [Bar(files), Sentence(for_page(error.message), "caption")]
+        return [Toolbar(files), Sentence(for_page(error.message), "caption")]
     instructions = (
         "This script reproduces the selected metrics with scikit-learn. "
         f"Run it in the folder that contains {script.file_name}."
@@ -41,7 +41,7 @@ def downloads(evaluation: Evaluation) -> list[Block]:
     if columns := script.columns:
         instructions += " Your file needs cleaning first, so download the cleaned data for the script."
         files.append(Download("Data for the script (CSV)", script.file_name, lambda: _numeric_csv(columns())))
-    return [Bar(files), Settled([Sentence(instructions), Code(script.text)])]
+    return [Toolbar(files), UpdatedOnRelease([Sentence(instructions), Code(script.text)])]
 
 
 def metrics_file(evaluation: Evaluation) -> bytes:
@@ -58,7 +58,7 @@ def metrics_file(evaluation: Evaluation) -> bytes:
 
 
 def _threshold_table(evaluation: Evaluation) -> pd.DataFrame:
-    ranking, costs = evaluation.ranking, bill_of(evaluation)
+    ranking, costs = evaluation.ranking, cost_summary(evaluation)
     tp, fp, positives, negatives = ranking.tp, ranking.fp, ranking.positives, ranking.negatives
     counts = {"flagged": tp + fp, "tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp}
     with np.errstate(invalid="ignore"):  # With an absent class, 0/0 is an empty cell.
@@ -76,8 +76,8 @@ def _threshold_table(evaluation: Evaluation) -> pd.DataFrame:
 def _classes_to_export(evaluation: Evaluation) -> tuple[str, ...]:
     if evaluation.task.one_vs_rest is None:
         return ()
-    if evaluation.opened_class is not None:
-        return (evaluation.opened_class,)
+    if evaluation.selected_class is not None:
+        return (evaluation.selected_class,)
     return evaluation.classes if evaluation.scores.size <= MAX_EXPORTED_SCORES else evaluation.classes[:1]
 
 

@@ -7,24 +7,24 @@ from markupsafe import Markup
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import (
-    Bar,
     Block,
     Button,
-    Drawn,
     Html,
+    HtmlBlock,
     Inline,
     Link,
     MultiSelect,
     Select,
     Switch,
-    choice,
+    Toolbar,
+    switch_or_select,
 )
 from dashboard.display.findings import default_lines, finding_blocks, with_remedies
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.folds import fold_findings
 from dashboard.evaluation.groups import EMPTY
 from dashboard.findings import undo
-from dashboard.intake import pooled_columns
+from dashboard.intake import separating_columns
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.source import DataSource
 from dashboard.settings import FLAGS, NO_TUNING, Filter, Reading, Settings
@@ -33,10 +33,10 @@ MAX_SWITCH_CHOICES = 4
 MAX_SWITCH_CHARACTERS = 44
 
 
-def size_words(predictions: Predictions) -> str:
+def row_count_text(predictions: Predictions) -> str:
     size = formatting.counted(predictions.size)
-    if predictions.labelled > predictions.size:
-        size = f"{formatting.count(predictions.size)} of {formatting.counted(predictions.labelled)}"
+    if predictions.n_labelled > predictions.size:
+        size = f"{formatting.count(predictions.size)} of {formatting.counted(predictions.n_labelled)}"
     return f"{size}, weighted by {weight}" if (weight := predictions.roles.weight) else size
 
 
@@ -51,7 +51,7 @@ def _run_pickers(evaluation: Evaluation) -> dict[str, Switch | Select]:
     """Return a selector for each dataset, method or run column, unless it is filtered to several values."""
     experiment, pickers = evaluation.predictions.experiment, {}
     filters = {
-        column: evaluation.settings.filter_on(column) for column in pooled_columns(evaluation.predictions)
+        column: evaluation.settings.filter_on(column) for column in separating_columns(evaluation.predictions)
     }
 
     def pick(settings: Settings, row_filter: Filter) -> Settings:
@@ -66,7 +66,7 @@ def _run_pickers(evaluation: Evaluation) -> dict[str, Switch | Select]:
         choices = {Filter(column, (value,)): value or EMPTY for value in experiment.values[column]}
         choices[Filter(column)] = "all"
         if row_filter in choices:
-            pickers[column] = choice(
+            pickers[column] = switch_or_select(
                 phrases.clipped(column), choices, row_filter, pick, MAX_SWITCH_CHARACTERS
             )
     return pickers
@@ -81,12 +81,14 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
     predictions = evaluation.predictions
     title = Markup('<h1 class="be-name">{}</h1> <span class="be-quiet">· {} · {}</span>')
     kind = f"{predictions.task} sample" if source.sample else predictions.task
-    line: list[Drawn] = [
-        Html(title.format(_source_name(source, evaluation.settings.reading), kind, size_words(predictions)))
+    line: list[HtmlBlock] = [
+        Html(
+            title.format(_source_name(source, evaluation.settings.reading), kind, row_count_text(predictions))
+        )
     ]
     below: list[Block] = []
     pickers = _run_pickers(evaluation)
-    user_settings = evaluation.own_settings
+    user_settings = evaluation.user_settings
     line += (
         _filter_chip(row_filter)
         for row_filter in user_settings.filters
@@ -95,7 +97,7 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
     if switches := [picker for picker in pickers.values() if isinstance(picker, Switch)]:
         below.append(Inline(switches))
     if selects := [picker for picker in pickers.values() if isinstance(picker, Select)]:
-        below.append(Bar(selects))
+        below.append(Toolbar(selects))
     if tune_on := user_settings.tune_on:
         stop = partial(FLAGS["--tune-on"].set, value=NO_TUNING)
         line.append(Button(f"Validation set: {tune_on.in_words()}  ✕", stop, "Stop using a validation set"))
@@ -153,8 +155,8 @@ def role_summary(predictions: Predictions) -> list[Block]:
 
 def metric_picker(evaluation: Evaluation) -> MultiSelect:
     """Return the metric selector. Unselected metrics show their aliases, so that a search finds them."""
-    chosen, names = evaluation.chosen, {}
-    for key, metric in evaluation.offered.items():
+    chosen, names = evaluation.selected_metrics, {}
+    for key, metric in evaluation.available_metrics.items():
         aliases = [] if key in chosen else [name for name in metric.aliases if name.isascii()][:3]
         names[key] = f"{metric.name} ({', '.join(aliases)})" if aliases else metric.name
     return MultiSelect("Metrics", names, list(chosen), FLAGS["--metric"].set)

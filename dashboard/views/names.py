@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from dashboard.display.blocks import Bar, Block, Button, Inline, Select, Sentence, TextBox
+from dashboard.display.blocks import Block, Button, Inline, Select, Sentence, TextBox, Toolbar
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.renaming import nameable
 from dashboard.messages import NameKind
@@ -41,4 +41,4 @@ def names_form(predictions: Predictions, settings: Settings) -> list[Block]:
     ]
     note = "Display names apply to every page and download. Code and row listings keep the original names."
     picker = Select("Give a display name to", {label: label for label in choices}, selected, RENAMING.apply)
-    return [Bar([picker, box]), Inline(chips), Sentence(note, "caption")]
+    return [Toolbar([picker, box]), Inline(chips), Sentence(note, "caption")]

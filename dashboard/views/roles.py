@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dashboard.display.blocks import Bar, Fold, MultiSelect, Preview, Rows, Select, TextBox
+from dashboard.display.blocks import Fold, MultiSelect, Preview, Rows, Select, TextBox, Toolbar
 from dashboard.evaluation.result import ROLE_NAMES
 from dashboard.intake.table import DataTable
 from dashboard.phrases import clipped
@@ -118,4 +118,4 @@ def bulk_assignment_fold(assignment: Assignment) -> Fold:
         return MultiSelect(ROLE_NAMES[role], columns, selected, apply, ROLE_HINTS[role], select_all=True)
 
     roles = ("truth", "predicted", "scores")
-    return Fold("Assign many columns at once", lambda: [Bar([control(role) for role in roles])])
+    return Fold("Assign many columns at once", lambda: [Toolbar([control(role) for role in roles])])

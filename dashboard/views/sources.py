@@ -6,25 +6,25 @@ from functools import partial
 from dashboard.display import formatting
 from dashboard.display.blocks import (
     Apply,
-    Bar,
     Block,
     Control,
     Fold,
     Heading,
     MultiSelect,
-    Remove,
+    RemoveSource,
     Select,
     Switch,
     TextBox,
+    Toolbar,
 )
 from dashboard.intake.formats.decoding import ENCODINGS
-from dashboard.intake.refusals import ASK
+from dashboard.intake.read_errors import ASK
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.tidy.join_question import BY_POSITION, PAIR_BY_POSITION, JoinQuestion
 from dashboard.settings import Reading, Settings
-from dashboard.settings.values import OwnKey
+from dashboard.settings.values import SourceKey
 
-_READ_OPTIONS: dict[OwnKey, tuple[str, Mapping[str, str]]] = {
+_READ_OPTIONS: dict[SourceKey, tuple[str, Mapping[str, str]]] = {
     "encoding": ("Encoding", ENCODINGS),
     "delimiter": ("Delimiter", {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Pipe", " ": "Spaces"}),
     "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
@@ -32,9 +32,9 @@ _READ_OPTIONS: dict[OwnKey, tuple[str, Mapping[str, str]]] = {
 }
 
 
-def _option_setter(source: str, key: OwnKey) -> Apply:
+def _option_setter(source: str, key: SourceKey) -> Apply:
     def apply(settings: Settings, value: str | Sequence[str]) -> Settings:
-        return settings.with_own(source, key, value if isinstance(value, str) else "|".join(value))
+        return settings.with_source_option(source, key, value if isinstance(value, str) else "|".join(value))
 
     return apply
 
@@ -89,7 +89,7 @@ def _read_option_controls(origin: Origin, reading: Reading) -> list[Block]:
         controls.append(
             Select(label, {value: value, "": "Detect", **choices}, value, _option_setter(origin.label, key))
         )
-    return [Bar(controls)]
+    return [Toolbar(controls)]
 
 
 def sources(table: DataTable, reading: Reading) -> list[Block]:
@@ -97,13 +97,13 @@ def sources(table: DataTable, reading: Reading) -> list[Block]:
     blocks: list[Block] = [Heading("Sources")]
     for origin in table.origins:
         label = f"{origin.label} · {formatting.counted(origin.rows)}"
-        if reading.tunes(origin.file):
+        if reading.is_validation_source(origin.file):
             label += " (validation set)"
         hint = (
             "The source's name. It also names any column whose header is already used by an earlier source."
         )
         name = TextBox(label, origin.name, _option_setter(origin.label, "name"), hint=hint)
-        blocks.append(Bar([name, *([Remove(origin.label)] if len(table.origins) > 1 else [])]))
+        blocks.append(Toolbar([name, *([RemoveSource(origin.label)] if len(table.origins) > 1 else [])]))
         if origin.join_on:
             blocks += _join_controls(origin)
         blocks.append(

@@ -15,7 +15,7 @@ def _output_weights(multioutput: Any, outputs: list[Errors]) -> np.ndarray:
     if isinstance(multioutput, str | None):
         check_option(multioutput, ("uniform_average", "raw_values", "variance_weighted", None), "multioutput")
         if multioutput == "variance_weighted":
-            stds = np.array([errors.spread for errors in outputs])
+            stds = np.array([errors.truth_std for errors in outputs])
             if stds.any():
                 return np.square(stds / stds.max())
         return np.ones(len(outputs))

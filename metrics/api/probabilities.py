@@ -17,12 +17,12 @@ from metrics.api.labels import (
     positive_class,
     sorted_labels,
 )
-from metrics.calibration import BINS, Calibration, even_edges, fitting_edges, top_choice
+from metrics.calibration import BINS, Calibration, adaptive_edges, top_label, uniform_edges
 from metrics.calibration import expected_calibration_error as binned_ece
 from metrics.probability import EPSILON, Probabilities, why_not_probabilities
 from metrics.recalibration import recalibration
 from metrics.uncertainty.methods import Sampling
-from metrics.uncertainty.miscalibration import miscalibration_p
+from metrics.uncertainty.miscalibration import calibration_p_value
 from metrics.undefined import Undefined, replace_undefined
 
 
@@ -233,7 +233,7 @@ def expected_calibration_error(
     if not isinstance(n_bins, int | np.integer) or n_bins < 1:
         raise ValueError(f"n_bins must be a positive integer, not {n_bins!r}.")
     rows = _validate(y_true, y_proba, sample_weight, labels, pos_label, order_strings=False)
-    return replace_undefined(binned_ece(Calibration.of(*rows, even_edges(n_bins))), replace_undefined_by)
+    return replace_undefined(binned_ece(Calibration.of(*rows, uniform_edges(n_bins))), replace_undefined_by)
 
 
 class CalibrationTest(NamedTuple):
@@ -301,6 +301,6 @@ def calibration_test(
     if reason := why_not_probabilities(scores):
         return CalibrationTest(*[Undefined(reason)] * 3)
     if scores.ndim == 2:
-        truth, scores = top_choice(truth, scores)
-    p = miscalibration_p(truth, scores, fitting_edges(scores), sampling)
+        truth, scores = top_label(truth, scores)
+    p = calibration_p_value(truth, scores, adaptive_edges(scores), sampling)
     return CalibrationTest(p, *recalibration(truth, scores, sampling.weight))

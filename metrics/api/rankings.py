@@ -78,7 +78,7 @@ def _averaged(
         rows = class_rankings.per_class(ClassRankings.of(classes.truth.T, scores.T), metric)
         return mean(np.array(rows), weights, if_empty="no row has both a positive and a negative label")
     if average == "micro":
-        return metric(classes.micro_outline)
+        return metric(classes.compact_micro)
     if average is None:
         return np.array(class_rankings.per_class(classes, metric))
     return (class_rankings.macro if average == "macro" else class_rankings.weighted)(classes, metric)

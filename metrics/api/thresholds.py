@@ -12,12 +12,12 @@ from metrics import counts
 from metrics.api.decisions import confusion_matrix
 from metrics.api.inputs import as_array, as_numbers, as_weights, check_same_length
 from metrics.api.labels import binary_inputs, encode_classes, positive_class
-from metrics.costs import Ledger
+from metrics.costs import CostCurve
 from metrics.counts import drop_zero_weights
-from metrics.floors import choose_safely
+from metrics.guarantees import choose_with_guarantee
 from metrics.probability import why_not_probabilities
 from metrics.ranking import Ranking
-from metrics.rules import Choice, cheapest, choose, parse_rule
+from metrics.rules import Choice, choose, choose_lowest_cost, parse_rule
 from metrics.undefined import Undefined, replace_undefined
 
 
@@ -84,7 +84,7 @@ def choose_threshold(
         total_weight = count if weights is None else count * weights
     ranking = Ranking.of(truth, scores, total_weight)
     if confidence is not None:
-        return choose_safely(ranking, parsed, confidence, weighted=weights is not None)
+        return choose_with_guarantee(ranking, parsed, confidence, weighted=weights is not None)
     if not parsed.costs or not parsed.costs.columns:
         return choose(ranking, parsed)
     sums = {}
@@ -96,7 +96,7 @@ def choose_threshold(
         if (values < 0).any():
             raise ValueError(f"'{name}' contains a negative amount. Correct it, or remove that row.")
         sums[name] = Ranking.of(truth, scores, values if total_weight is None else values * total_weight)
-    return cheapest(Ledger(ranking, parsed.costs, sums))
+    return choose_lowest_cost(CostCurve(ranking, parsed.costs, sums))
 
 
 def net_benefit(

@@ -90,17 +90,17 @@ def search(text: str) -> tuple[Metric, ...]:
     query = _words(text)
     if not query:
         return tuple(CATALOGUE.values())
-    return tuple(named(text, CATALOGUE.values())) or _fuzzy_search(query)
+    return tuple(match_names(text, CATALOGUE.values())) or _fuzzy_search(query)
 
 
-def named(text: str, entries: Iterable[N]) -> list[N]:
+def match_names(text: str, entries: Iterable[N]) -> list[N]:
     """Return the entries that have `text` in one of their names, best match first."""
     query = _words(text)
     ranks = [(rank, entry) for entry in entries if query and (rank := _match_rank(query, entry)) is not None]
     return [entry for _, entry in sorted(ranks, key=lambda pair: pair[0])]
 
 
-def key_of(name: str) -> str:
+def resolve_key(name: str) -> str:
     """Return the key of the only metric with this name or alias, or `name` itself if there is none."""
     words = _words(name)
     for rank in (0, 1) if words else ():

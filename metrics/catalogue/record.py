@@ -42,7 +42,7 @@ class Metric:
     def names(self) -> tuple[str, ...]:
         return self.key, self.name, self.chinese, *self.aliases
 
-    def merit(self, value: Values) -> Values:
+    def oriented(self, value: Values) -> Values:
         """Return the value with its sign adjusted so that greater is always better."""
         if self.direction == "higher":
             return value

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from metrics.text.inputs import References, check_choice, checked_texts
 from metrics.text.ngrams import BATCH_ROWS, clipped_matches, ngram_totals
-from metrics.text.summary import NO_ROWS, TextSummary, count_of_references, safe_divide
+from metrics.text.summary import NO_ROWS, TextSummary, nrefs_field, safe_divide
 from metrics.text.tokens import TOKENIZERS, pick_tokenizer
 from metrics.undefined import Undefined, ratio
 
@@ -190,7 +190,7 @@ def bleu_counts(
     case = "lc" if lowercase else "mixed"
     return BleuCounts(
         columns=dict(zip(_COUNTS, map(np.asarray, counts), strict=True)),
-        settings=f"{count_of_references(reference_lists)}|case:{case}|eff:no|tok:{tokenize}|smooth:{smooth}",
+        settings=f"{nrefs_field(reference_lists)}|case:{case}|eff:no|tok:{tokenize}|smooth:{smooth}",
         tokenize=tokenize,
         smoothing=smoothing,
         smoothing_value=smoothing_value,
@@ -321,7 +321,7 @@ def exact_matches(
     ]
     return ExactMatches(
         columns={"exact_match": np.array(matches, dtype=np.float64)},
-        settings=f"{count_of_references(reference_lists)}|case:mixed|trim:yes",
+        settings=f"{nrefs_field(reference_lists)}|case:mixed|trim:yes",
     ).weighted(sample_weight)
 
 

@@ -21,11 +21,11 @@ class EmbeddingScores(TextSummary):
     """Per-row scores from a pretrained model, in columns named by catalogue key."""
 
     why_missing: str = NO_WEIGHT
-    own_settings: Mapping[str, str] = field(default_factory=dict)
+    family_settings: Mapping[str, str] = field(default_factory=dict)
     """The settings that apply to only one family of metrics, by the first word of its keys."""
 
     def signature(self, key: str) -> str:
-        return "|".join(filter(None, [super().signature(key), self.own_settings.get(key.split("_")[0])]))
+        return "|".join(filter(None, [super().signature(key), self.family_settings.get(key.split("_")[0])]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +175,7 @@ def inverse_document_frequency(references: Iterable[Iterable[Hashable]]) -> Call
     return lambda token: math.log((n_texts + 1) / (document_frequency[token] + 1))
 
 
-def cheapest_transport(
+def optimal_transport(
     reference: ArrayLike,
     candidate: ArrayLike,
     *,
@@ -236,7 +236,7 @@ def moverscore(
     >>> moverscore([[1, 0], [-1, 0]], [[1, 0]])  # Half of the weight moves a distance of 2.
     0.5
     """
-    transport = cheapest_transport(
+    transport = optimal_transport(
         reference, candidate, reference_weight=reference_weight, candidate_weight=candidate_weight
     )
     return Undefined(NO_WEIGHT) if transport is None else transport.score

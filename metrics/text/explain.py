@@ -17,7 +17,7 @@ MatchStatus = Literal["matched", "clipped", "unmatched"]
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedText:
     """A text's tokens, and the match status of the n-gram that starts at each token."""
 
     text: str
@@ -26,7 +26,7 @@ class Marked:
     ngrams: tuple[MatchStatus, ...]
 
     @property
-    def fates(self) -> tuple[MatchStatus, ...]:
+    def statuses(self) -> tuple[MatchStatus, ...]:
         """The best status, for each token, among the n-grams that contain it."""
         ranked: tuple[MatchStatus, ...] = ("matched", "clipped")
         covering = (
@@ -43,8 +43,8 @@ class Marked:
 
 @dataclass(frozen=True)
 class Overlap:
-    references: tuple[Marked, ...]
-    candidate: Marked
+    references: tuple[MarkedText, ...]
+    candidate: MarkedText
 
 
 def ngram_overlap(
@@ -72,7 +72,7 @@ def ngram_overlap(
     candidate_counts, *reference_counts = map(Counter, grams)
     others = [reduce(or_, reference_counts), *[candidate_counts] * len(reference_counts)]
     marked = [
-        Marked(text, tuple(tokens[index]), order, _match_statuses(grams[index], others[index]))
+        MarkedText(text, tuple(tokens[index]), order, _match_statuses(grams[index], others[index]))
         for index, text in enumerate(texts)
     ]
     return Overlap(tuple(marked[1:]), marked[0])
@@ -93,7 +93,7 @@ def rouge_overlap(reference: str | Sequence[str], candidate: str, *, variant: st
         statuses: list[MatchStatus] = ["unmatched"] * len(tokens[side])
         for pair in pairs:
             statuses[pair[side]] = "matched"
-        marked.append(Marked(text, tuple(tokens[side]), 1, tuple(statuses)))
+        marked.append(MarkedText(text, tuple(tokens[side]), 1, tuple(statuses)))
     return Overlap((marked[0],), marked[1])
 
 

@@ -21,9 +21,9 @@ class TextTooLong(ValueError):
         self.row, self.problem = row, problem
 
     def __str__(self) -> str:
-        return self.naming(self.row + 1)
+        return self.message_for_row(self.row + 1)
 
-    def naming(self, row: int) -> str:
+    def message_for_row(self, row: int) -> str:
         """Return the message with the given row number, for callers that number rows differently."""
         return f"Row {row} has {self.problem}. Split it into shorter texts, or remove that row."
 

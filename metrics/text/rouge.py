@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from metrics.text.inputs import References, TextTooLong, check_choice, checked_texts
 from metrics.text.ngrams import BATCH_ROWS, clipped_matches
 from metrics.text.subsequence import lcs_length, union_lcs_length
-from metrics.text.summary import TextSummary, count_of_references, harmonic_mean, safe_divide
+from metrics.text.summary import TextSummary, harmonic_mean, nrefs_field, safe_divide
 from metrics.text.tokens import rouge_lines
 
 MAX_WORDS = 20_000
@@ -44,7 +44,7 @@ def rouge_scores(
     ]
     return RougeScores(
         columns={key: np.concatenate([part[key] for part in parts]) for key in parts[0]},
-        settings=f"{count_of_references(reference_lists)}|case:lc|tok:unicode|stem:no|ref:best|mean:rows",
+        settings=f"{nrefs_field(reference_lists)}|case:lc|tok:unicode|stem:no|ref:best|mean:rows",
     ).weighted(sample_weight)
 
 

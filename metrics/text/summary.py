@@ -97,7 +97,7 @@ class TextSummary:
         return f"{key}|{self.settings}"
 
 
-def count_of_references(references: list[list[str]]) -> str:
+def nrefs_field(references: list[list[str]]) -> str:
     """Return the signature field that gives the number of references per row."""
     counts = set(map(len, references))
     return f"nrefs:{counts.pop() if len(counts) == 1 else 'var'}"

@@ -13,14 +13,14 @@ import numpy as np
 
 from metrics.uncertainty.distributions import t_critical, t_p_value
 from metrics.uncertainty.interval import Difference, Interval, Z
-from metrics.uncertainty.shares import wilson_bounds
+from metrics.uncertainty.proportions import wilson_bounds
 from metrics.uncertainty.tally import Tally
 
 Progress = Callable[[float], object]
 """A callback that receives the fraction of the work completed."""
 
 TOO_OFTEN_UNDEFINED = "it is undefined in too many resamples"
-NO_SPREAD = "every resample gives the same value"
+CONSTANT_RESAMPLES = "every resample gives the same value"
 
 
 class Correction(NamedTuple):
@@ -68,7 +68,7 @@ def bootstrap_interval(
     """Return the confidence interval of a metric with the given `bounds`, from its bootstrap values."""
     deviations = _deviations(estimate, draws)
     if isinstance(deviations, str):
-        return Interval.absent(deviations)
+        return Interval.undefined(deviations)
     lower_bound, upper_bound = bounds
     estimate = min(max(estimate, lower_bound), upper_bound)
     critical = t_critical(min(len(deviations), correction.rows - 1))
@@ -100,8 +100,8 @@ def paired_bootstrap(
     """Test a difference from its bootstrap values. The interval is clipped to ±`max_difference`."""
     deviations = _deviations(difference, draws)
     if isinstance(deviations, str):
-        if deviations == NO_SPREAD and difference == 0:
-            return Difference(difference, Interval.absent("the two models tie in every resample"), 1.0)
+        if deviations == CONSTANT_RESAMPLES and difference == 0:
+            return Difference(difference, Interval.undefined("the two models tie in every resample"), 1.0)
         return Difference.untested(difference, deviations)
     df = min(len(deviations), correction.rows - 1)
     std_error = math.hypot(_root_mean_square(deviations), correction.extra_std)
@@ -141,7 +141,7 @@ def _deviations(estimate: float, draws: np.ndarray) -> np.ndarray | str:
     deviations = draws[np.isfinite(draws)] - estimate
     if len(deviations) < 0.9 * len(draws):
         return TOO_OFTEN_UNDEFINED
-    return deviations if np.abs(deviations).max() > 1e-12 * abs(estimate) else NO_SPREAD
+    return deviations if np.abs(deviations).max() > 1e-12 * abs(estimate) else CONSTANT_RESAMPLES
 
 
 def _root_mean_square(deviations: np.ndarray) -> float:

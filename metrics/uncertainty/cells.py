@@ -8,7 +8,7 @@ import numpy as np
 
 from metrics.uncertainty.distributions import fisher_p_value
 from metrics.uncertainty.methods import Sampling
-from metrics.uncertainty.shares import ShareSums
+from metrics.uncertainty.proportions import ProportionSums
 
 _TP, _FP, _FN, _TN = np.eye(4)
 RATES = {
@@ -22,7 +22,7 @@ RATES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class ConfusionCells:
     """Weighted confusion counts. The last axis is TP, FP, FN, TN."""
 
     mass: np.ndarray
@@ -65,11 +65,11 @@ class Cells:
         )
         return type(self)(weights, squares, None)
 
-    def rate(self, key: str) -> ShareSums:
+    def rate(self, key: str) -> ProportionSums:
         successes, failures = RATES[key]
         pairs = ((successes, successes), (successes, failures), (failures, failures))
         by_unit = None if self.products is None else tuple(self.products @ a @ b for a, b in pairs)
-        return ShareSums(
+        return ProportionSums(
             self.mass @ successes,
             self.mass @ failures,
             (self.squares @ successes, self.squares @ failures),
@@ -98,12 +98,14 @@ def _products(
     return products
 
 
-def newcombe_upper(first: ShareSums, second: ShareSums) -> Any:
+def newcombe_upper(first: ProportionSums, second: ProportionSums) -> Any:
     """Return the upper bound of Newcombe's 95% interval for the first proportion minus the second."""
-    return first.share - second.share + np.hypot(first.ends[1] - first.share, second.share - second.ends[0])
+    return (
+        first.share - second.share + np.hypot(first.bounds[1] - first.share, second.share - second.bounds[0])
+    )
 
 
-def fisher_p(first: ShareSums, second: ShareSums) -> float:
+def fisher_p(first: ProportionSums, second: ProportionSums) -> float:
     """Test whether the first proportion is higher, using Fisher's test on the effective sample sizes."""
     return fisher_p_value(
         *(

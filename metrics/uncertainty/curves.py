@@ -7,9 +7,9 @@ import numpy as np
 
 from metrics.ranking import Ranking
 from metrics.uncertainty.bootstrap import resample
-from metrics.uncertainty.delong import fewest_units
+from metrics.uncertainty.delong import min_class_units
 from metrics.uncertainty.distributions import t_critical
-from metrics.uncertainty.shares import wilson_bounds
+from metrics.uncertainty.proportions import wilson_bounds
 from metrics.uncertainty.steps import ranker
 from metrics.uncertainty.tally import Tally
 
@@ -20,7 +20,7 @@ _MIN_TAIL_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Band:
+class ConfidenceBand:
     """A pointwise 95% confidence band for a curve."""
 
     x: np.ndarray
@@ -28,7 +28,7 @@ class Band:
     high: np.ndarray
 
 
-class Lead(NamedTuple):
+class DominanceRange(NamedTuple):
     """A range of recall in which one model has fewer false positives. `first` says which model."""
 
     start: float
@@ -36,7 +36,9 @@ class Lead(NamedTuple):
     first: bool
 
 
-def curve_bands(tally: Tally, resamples: int = 400, *, seed: int = 0) -> tuple[Band, Band]:
+def curve_bands(
+    tally: Tally, resamples: int = 400, *, seed: int = 0
+) -> tuple[ConfidenceBand, ConfidenceBand]:
     """Return the ROC band and the precision-recall band, from a tally of labels and their `rank_steps`."""
     truth, steps = tally.columns
     rank = ranker(truth, steps)
@@ -49,7 +51,7 @@ def curve_bands(tally: Tally, resamples: int = 400, *, seed: int = 0) -> tuple[B
         tp = _RECALL_GRID * ranking.positives
         return np.append(tpr, tp / (tp + _interpolate(ranking.tp, ranking.fp, tp, "left")))
 
-    curves = np.clip(heights(tally.mass), 0, 1)
+    curves = np.clip(heights(tally.total_weight), 0, 1)
     variance = np.nanmean((resample(tally, heights, resamples, seed=seed) - curves) ** 2, axis=0)
     positives = tally.effective_rows(truth)
     # Even if the resamples happen to agree, each height is a proportion with a limited denominator.
@@ -61,7 +63,7 @@ def curve_bands(tally: Tally, resamples: int = 400, *, seed: int = 0) -> tuple[B
         curves * (1 - curves), variance, out=denominators.copy(), where=(variance > 0) & ~at_edge
     )
     # The variance at a point depends on the few rows near it, so it is itself uncertain.
-    critical = t_critical(min(resamples, min(positives, fewest_units(tally)) - 1, max(positives**0.5, 10)))
+    critical = t_critical(min(resamples, min(positives, min_class_units(tally)) - 1, max(positives**0.5, 10)))
     low, high = wilson_bounds(curves, np.minimum(denominators, effective_rows), critical)
     margin = critical * np.sqrt(variance) * at_edge
     low, high = (
@@ -74,12 +76,12 @@ def curve_bands(tally: Tally, resamples: int = 400, *, seed: int = 0) -> tuple[B
         (_RECALL_GRID * positives >= 1) & ((1 - _RECALL_GRID) * positives >= _MIN_TAIL_ROWS)
     )
     after = recalls + len(_FPR_GRID)
-    return Band(_FPR_GRID[rates], low[rates], high[rates]), Band(
+    return ConfidenceBand(_FPR_GRID[rates], low[rates], high[rates]), ConfidenceBand(
         _RECALL_GRID[recalls], low[after], high[after]
     )
 
 
-def leads(a: Ranking, b: Ranking) -> list[Lead]:
+def dominance_ranges(a: Ranking, b: Ranking) -> list[DominanceRange]:
     """Return the exact ranges of recall in which each of two rankings of the same rows is better.
 
     At a given recall, fewer false positives means both a lower false positive rate and a higher precision, so
@@ -112,7 +114,7 @@ def leads(a: Ranking, b: Ranking) -> list[Lead]:
     signs = np.sign(np.column_stack([at_start, at_end]).ravel())
     starts, ends, signs = starts[signs != 0], ends[signs != 0], signs[signs != 0]
     first, last = np.diff(signs, prepend=0) != 0, np.diff(signs, append=0) != 0
-    return list(map(Lead, starts[first].tolist(), ends[last].tolist(), (signs[first] > 0).tolist()))
+    return list(map(DominanceRange, starts[first].tolist(), ends[last].tolist(), (signs[first] > 0).tolist()))
 
 
 def _interpolate(x: np.ndarray, y: np.ndarray, points: np.ndarray, side: str) -> np.ndarray:

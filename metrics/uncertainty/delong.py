@@ -19,7 +19,7 @@ from metrics.undefined import Undefined
 # If a class has fewer rows than this, the variance estimate is itself unreliable.
 _SMALL_CLASS = 30
 _ZERO_VARIANCE = 1e-28
-ONE_SCORE = "every row has the same score"
+CONSTANT_SCORES = "every row has the same score"
 
 
 def small_class_reason(tally: Tally) -> str | None:
@@ -34,7 +34,7 @@ def small_class_reason(tally: Tally) -> str | None:
     return None
 
 
-def fewest_units(tally: Tally) -> float:
+def min_class_units(tally: Tally) -> float:
     """Return the smaller of the two classes' effective numbers of independent units."""
     return min(subset.units for subset in tally.classes)
 
@@ -96,10 +96,10 @@ def delong_interval(
 def tally_auc_interval(tally: Tally) -> Interval:
     """Return the DeLong interval from a tally of labels and rank steps."""
     if reason := small_class_reason(tally):
-        return Interval.absent(reason)
+        return Interval.undefined(reason)
     steps = tally.columns[1]
     if steps.min() == steps.max():
-        return Interval.absent(ONE_SCORE)
+        return Interval.undefined(CONSTANT_SCORES)
     auc, variance, df = _estimate(tally, placements(tally, steps))
     auc = min(max(auc, 0.0), 1.0)
     sizes = [min(subset.rows, subset.units) for subset in tally.classes]
@@ -171,7 +171,7 @@ def placement_difference_test(tally: Tally, differences: np.ndarray) -> Differen
         return Difference.untested(value, reason)
     if variance < _ZERO_VARIANCE:
         if abs(value) < 1e-12:
-            return Difference(0.0, Interval.absent("the two models rank the rows identically"), 1.0)
+            return Difference(0.0, Interval.undefined("the two models rank the rows identically"), 1.0)
         return Difference.untested(value, "the difference is constant, so its variance cannot be estimated")
     smaller_class = min(subset.rows for subset in tally.classes)
     if smaller_class < _SMALL_CLASS:
@@ -190,7 +190,7 @@ def placements(tally: Tally, steps: np.ndarray) -> np.ndarray:
     """Return the fraction of the other class against which each row is ranked correctly. Ties count half."""
     size = int(steps.max()) + 1
     slots = steps + size * tally.columns[0]
-    by_step = np.bincount(slots, tally.mass, 2 * size).reshape(2, size)
+    by_step = np.bincount(slots, tally.total_weight, 2 * size).reshape(2, size)
     cumulative = by_step.cumsum(axis=1)
     negatives_above, positives_above = (cumulative - by_step / 2) / cumulative[:, -1:]
     return np.concatenate([positives_above, 1 - negatives_above])[slots]
@@ -212,7 +212,7 @@ def _estimate(tally: Tally, values: np.ndarray) -> tuple[float, float, float]:
 def _clustered_variance(tally: Tally, deviations: np.ndarray) -> tuple[float, float]:
     """Return Obuchowski's clustered variance and its Satterthwaite degrees of freedom."""
     masks = (tally.columns[0], ~tally.columns[0])
-    a, b = (tally.by_unit(deviations * mask) / tally.mass[mask].sum() for mask in masks)
+    a, b = (tally.by_unit(deviations * mask) / tally.total_weight[mask].sum() for mask in masks)
     units = np.array([*(np.count_nonzero(tally.by_unit(mask)) for mask in masks), len(a)])
     terms = np.array([a @ a, b @ b, 2 * a @ b]) * units / np.maximum(units - 1, 1)
     class_df = np.maximum([tally.effective_units(mask) - 1 for mask in masks], 1)

@@ -19,7 +19,7 @@ class Interval:
     method: str
 
     @classmethod
-    def absent(cls, reason: str) -> Self:
+    def undefined(cls, reason: str) -> Self:
         """Return an undefined interval. The reason completes "No confidence interval: ..."."""
         return cls(Undefined(reason), Undefined(reason), "")
 
@@ -41,4 +41,4 @@ class Difference:
 
     @classmethod
     def untested(cls, value: float, reason: str) -> Self:
-        return cls(value, Interval.absent(reason), Undefined(reason))
+        return cls(value, Interval.undefined(reason), Undefined(reason))

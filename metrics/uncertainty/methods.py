@@ -9,15 +9,15 @@ import numpy as np
 from metrics.catalogue.record import Metric
 from metrics.counts import NO_ROWS, Counts
 from metrics.uncertainty.bootstrap import Progress, bootstrap_interval, resample
-from metrics.uncertainty.cautions import bootstrap_correction, invalid_interval_reason
+from metrics.uncertainty.corrections import bootstrap_correction, invalid_interval_reason
 from metrics.uncertainty.delong import tally_auc_interval
 from metrics.uncertainty.interval import Interval
-from metrics.uncertainty.shares import ShareSums, proportion_ratio_interval, wilson
+from metrics.uncertainty.proportions import ProportionSums, proportion_ratio_interval, wilson
 from metrics.uncertainty.sources import Source
 from metrics.uncertainty.tally import Tally
 from metrics.undefined import reason_of
 
-AUC_AS = {"roc_auc": (1, 0), "gini": (2, -1)}
+AUC_TRANSFORMS = {"roc_auc": (1, 0), "gini": (2, -1)}
 """The metrics that are linear in the AUC, as (slope, intercept)."""
 _RATIOS = {"lr_positive": ("recall", "fpr"), "lr_negative": ("fnr", "specificity")}
 """The metrics that are a ratio of two independent proportions."""
@@ -63,31 +63,35 @@ def metric_intervals(
     """Return the confidence interval of each metric. All must support the source's type of summary."""
     tally = sampling.tally(source.columns)
     if not len(tally):
-        return {metric.key: Interval.absent(NO_ROWS) for metric in metrics}
+        return {metric.key: Interval.undefined(NO_ROWS) for metric in metrics}
     intervals: dict[str, Interval] = {}
     to_bootstrap: dict[str, tuple[Metric, float]] = {}
     auc_interval = None
-    values = reader(source, metrics, tally.columns, scale=tally.scale)(tally.mass)
+    values = metric_evaluator(source, metrics, tally.columns, scale=tally.scale)(tally.total_weight)
     for metric, value in zip(metrics, values, strict=True):
         if reason := no_interval_reason(metric, source, tally, sampling) or reason_of(value):
-            intervals[metric.key] = Interval.absent(reason)
-        elif metric.key in source.shares:
-            intervals[metric.key] = _proportion_interval(tally, *source.shares[metric.key](*tally.columns))
+            intervals[metric.key] = Interval.undefined(reason)
+        elif metric.key in source.proportions:
+            intervals[metric.key] = _proportion_interval(
+                tally, *source.proportions[metric.key](*tally.columns)
+            )
         elif metric.key in _RATIOS:
-            numerator, denominator = (source.shares[key](*tally.columns) for key in _RATIOS[metric.key])
+            numerator, denominator = (source.proportions[key](*tally.columns) for key in _RATIOS[metric.key])
             intervals[metric.key] = proportion_ratio_interval(
                 *_proportion_with_interval(tally, *numerator), *_proportion_with_interval(tally, *denominator)
             )
-        elif metric.key in AUC_AS:
+        elif metric.key in AUC_TRANSFORMS:
             intervals[metric.key] = scaled(
-                auc_interval := auc_interval or tally_auc_interval(tally), *AUC_AS[metric.key]
+                auc_interval := auc_interval or tally_auc_interval(tally), *AUC_TRANSFORMS[metric.key]
             )
         else:
             to_bootstrap[metric.key] = metric, value
     if to_bootstrap:
-        padded_tally = padded(source, tally, models=1)
+        padded_tally = with_pseudocounts(source, tally, models=1)
         remaining = [metric for metric, _ in to_bootstrap.values()]
-        evaluate = reader(source, remaining, padded_tally.columns, resampled=True, scale=padded_tally.scale)
+        evaluate = metric_evaluator(
+            source, remaining, padded_tally.columns, resampled=True, scale=padded_tally.scale
+        )
         draws = resample(
             padded_tally,
             evaluate,
@@ -103,13 +107,13 @@ def metric_intervals(
 
 
 def no_interval_reason(metric: Metric, source: Source, tally: Tally, sampling: Sampling) -> str | None:
-    resampled = metric.key not in {*source.shares, *AUC_AS, *_RATIOS}
+    resampled = metric.key not in {*source.proportions, *AUC_TRANSFORMS, *_RATIOS}
     return invalid_interval_reason(
         metric, source, tally, weighted=sampling.weight is not None, resampled=resampled
     )
 
 
-def reader(
+def metric_evaluator(
     source: Source,
     metrics: Sequence[Metric],
     columns: Sequence[np.ndarray],
@@ -128,7 +132,7 @@ def reader(
     return evaluate
 
 
-def padded(source: Source, tally: Tally, models: int) -> Tally:
+def with_pseudocounts(source: Source, tally: Tally, models: int) -> Tally:
     """Add pseudocounts to binary predictions: half a row per outcome, since a small sample may lack one.
 
     The added predictions follow a Walsh pattern, so every pair of models agrees and disagrees equally often.
@@ -144,15 +148,17 @@ def padded(source: Source, tally: Tally, models: int) -> Tally:
 
 
 def _proportion_interval(tally: Tally, successes: np.ndarray, trials: np.ndarray) -> Interval:
-    sums = ShareSums.of(tally, successes, trials)
+    sums = ProportionSums.of(tally, successes, trials)
     is_simple = tally.weight is None and tally.unit is None
-    return wilson(sums.hits, sums.hits + sums.misses) if is_simple else sums.interval
+    return wilson(sums.successes, sums.successes + sums.failures) if is_simple else sums.interval
 
 
 def _proportion_with_interval(
     tally: Tally, successes: np.ndarray, trials: np.ndarray
 ) -> tuple[float, Interval]:
-    return float(ShareSums.of(tally, successes, trials).share), _proportion_interval(tally, successes, trials)
+    return float(ProportionSums.of(tally, successes, trials).share), _proportion_interval(
+        tally, successes, trials
+    )
 
 
 def scaled(interval: Interval, slope: float, intercept: float) -> Interval:

@@ -6,7 +6,7 @@ known variance, and so does any weighted sum of residuals.
 
 import numpy as np
 
-from metrics.calibration import bin_of
+from metrics.calibration import bin_indices
 from metrics.recalibration import logits
 from metrics.uncertainty.distributions import binomial_p_value, chi_square_p_value, hotelling_p_value
 from metrics.uncertainty.methods import Sampling
@@ -19,7 +19,7 @@ _MAX_LOGIT = 12
 """Logits are clipped to this, so that a few extreme scores cannot dominate the slope test."""
 
 
-def miscalibration_p(
+def calibration_p_value(
     outcomes: np.ndarray, scores: np.ndarray, edges: np.ndarray, sampling: Sampling
 ) -> float:
     """Return the Šidák-corrected p-value of both tests. For clustered data, use the more conservative p."""
@@ -34,7 +34,7 @@ def miscalibration_p(
     unit = None if sampling.unit is None else np.unique(sampling.unit, return_inverse=True)[1]
     min_p = min(
         _slope_and_intercept_p(scores, residuals, variances, unit),
-        _binned_p(bin_of(scores, edges), residuals, variances, unit),
+        _binned_p(bin_indices(scores, edges), residuals, variances, unit),
     )
     return min(min_p * (2 - min_p), _extreme_scores_p(outcomes, scores, count, unit))
 

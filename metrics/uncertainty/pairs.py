@@ -14,11 +14,18 @@ import numpy as np
 from metrics.catalogue.record import Metric
 from metrics.counts import NO_ROWS
 from metrics.uncertainty.bootstrap import Progress, paired_bootstrap, resample
-from metrics.uncertainty.cautions import bootstrap_correction, too_few_to_resample
+from metrics.uncertainty.corrections import bootstrap_correction, too_few_to_resample
 from metrics.uncertainty.delong import placement_difference_test, placements
 from metrics.uncertainty.interval import Difference
-from metrics.uncertainty.methods import AUC_AS, Sampling, no_interval_reason, padded, reader, scaled
-from metrics.uncertainty.shares import clustered_mcnemar
+from metrics.uncertainty.methods import (
+    AUC_TRANSFORMS,
+    Sampling,
+    metric_evaluator,
+    no_interval_reason,
+    scaled,
+    with_pseudocounts,
+)
+from metrics.uncertainty.proportions import clustered_mcnemar
 from metrics.uncertainty.sources import Source
 from metrics.uncertainty.tally import Tally
 from metrics.undefined import reason_of
@@ -38,8 +45,8 @@ class _ModelData:
 
     @cached_property
     def values(self) -> dict[str, float]:
-        values = reader(self.source, self.metrics, self.tally.columns, scale=self.tally.scale)(
-            self.tally.mass
+        values = metric_evaluator(self.source, self.metrics, self.tally.columns, scale=self.tally.scale)(
+            self.tally.total_weight
         )
         return {metric.key: value for metric, value in zip(self.metrics, values, strict=True)}
 
@@ -57,9 +64,11 @@ class _ModelData:
     @cached_property
     def shares(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """The metrics that McNemar's test applies to. There are none if the rows have sample weights."""
-        keys = (metric.key for metric in self.metrics if metric.key in self.source.shares)
+        keys = (metric.key for metric in self.metrics if metric.key in self.source.proportions)
         return {
-            key: self.source.shares[key](*self.tally.columns) for key in keys if self.tally.weight is None
+            key: self.source.proportions[key](*self.tally.columns)
+            for key in keys
+            if self.tally.weight is None
         }
 
 
@@ -84,9 +93,12 @@ def _without_resampling(a: _ModelData, b: _ModelData) -> Iterator[tuple[str, Dif
             or reason_of(b.values[key])
         ):
             yield key, Difference.untested(difference, reason)
-        elif key in AUC_AS:
+        elif key in AUC_TRANSFORMS:
             auc_test = auc_test or placement_difference_test(a.tally, a.placements - b.placements)
-            yield key, Difference(difference, scaled(auc_test.interval, AUC_AS[key][0], 0), auc_test.p)
+            yield (
+                key,
+                Difference(difference, scaled(auc_test.interval, AUC_TRANSFORMS[key][0], 0), auc_test.p),
+            )
         elif key in a.shares and np.array_equal(trials := a.shares[key][1], b.shares[key][1]):
             yield key, clustered_mcnemar(a.tally, a.shares[key][0], b.shares[key][0], trials)
         else:
@@ -107,9 +119,9 @@ def _bootstrap_values(
     progress: Progress | None,
 ) -> np.ndarray:
     """Return the bootstrap values as an array indexed by model, metric and resample."""
-    padded_tally = padded(sources[0], tally, len(sources))
+    padded_tally = with_pseudocounts(sources[0], tally, len(sources))
     evaluators = [
-        reader(source, metrics, model_tally.columns, resampled=True, scale=model_tally.scale)
+        metric_evaluator(source, metrics, model_tally.columns, resampled=True, scale=model_tally.scale)
         for source, model_tally in zip(sources, _split(padded_tally, sources), strict=True)
     ]
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metrics.calibration import bin_of
+from metrics.calibration import bin_indices
 from metrics.uncertainty.interval import ALPHA, Interval
 from metrics.uncertainty.methods import Sampling
-from metrics.uncertainty.shares import ShareSums
+from metrics.uncertainty.proportions import ProportionSums
 
 _DRAWS = 2000
 _SIMPLE_SAMPLING = Sampling()
 
 
 @dataclass(frozen=True)
-class Bin:
+class ReliabilityBin:
     low: float
     high: float
     rows: float
@@ -30,9 +30,9 @@ class Bin:
 
 @dataclass(frozen=True)
 class Reliability:
-    bins: tuple[Bin, ...]
+    bins: tuple[ReliabilityBin, ...]
     """The non-empty bins."""
-    chance: float
+    null_ece: float
     """The 95th percentile of the ECE over these bins if the probabilities were perfectly calibrated."""
 
 
@@ -44,7 +44,7 @@ def reliability(
     searched: int = 1,
 ) -> Reliability:
     """Compute a reliability diagram. `searched` is the number of comparisons to correct for."""
-    bins, size = bin_of(scores, edges), len(edges) - 1
+    bins, size = bin_indices(scores, edges), len(edges) - 1
     count = sampling.counts(len(scores))
     weight = 1 if sampling.weight is None else sampling.weight / sampling.weight.max()
     sides = count * weight * outcomes, count * weight * (1 - outcomes)
@@ -59,7 +59,7 @@ def reliability(
         width = unit.max() + 1
         a, b = (np.bincount(bins * width + unit, side, size * width).reshape(size, -1) for side in sides)
         by_unit = (a * a).sum(axis=1), (a * b).sum(axis=1), (b * b).sum(axis=1)
-    sums, bin_weights = ShareSums(positives, negatives, (*by_row,), by_unit), positives + negatives
+    sums, bin_weights = ProportionSums(positives, negatives, (*by_row,), by_unit), positives + negatives
     rows, expected = (np.bincount(bins, count * values, size) for values in (weight > 0, weight * scores))
     non_empty = np.flatnonzero(bin_weights)
     numbers = (
@@ -70,13 +70,13 @@ def reliability(
         expected[non_empty] / bin_weights[non_empty],
     )
     points = tuple(
-        Bin(low, high, size, weight, score, float(sums.share[i]), sums.at(i).interval)
+        ReliabilityBin(low, high, size, weight, score, float(sums.share[i]), sums.at(i).interval)
         for i, (low, high, size, weight, score) in zip(non_empty, np.transpose(numbers).tolist(), strict=True)
     )
     return Reliability(points, _null_ece(points, np.nan_to_num(sums.rows[non_empty]), ALPHA / searched))
 
 
-def _null_ece(bins: tuple[Bin, ...], effective_rows: np.ndarray, alpha: float) -> float:
+def _null_ece(bins: tuple[ReliabilityBin, ...], effective_rows: np.ndarray, alpha: float) -> float:
     """Simulate an upper quantile of the ECE, with each bin's mean score as its true probability."""
     scores, weights = np.array([(min(point.score, 1), point.weight) for point in bins]).T
     trials = np.maximum(np.rint(effective_rows), 1).astype(np.int64)

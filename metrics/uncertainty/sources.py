@@ -33,7 +33,7 @@ class Source:
     columns: tuple[np.ndarray, ...]
     summariser: Callable[..., Summarise]
     """Takes the columns and returns a function from row weights to the summary."""
-    shares: Mapping[str, Proportion] = field(default_factory=dict)
+    proportions: Mapping[str, Proportion] = field(default_factory=dict)
     """The metrics that are simple proportions of rows, by catalogue key."""
     cost: float = 1.0
     """The cost of one resample, relative to reading the columns once."""

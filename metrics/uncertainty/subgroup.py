@@ -17,7 +17,7 @@ _BUDGET = 2_000_000
 """The maximum total number of rows in all draws."""
 
 
-def shortfall_p(
+def subgroup_p_value(
     score: Callable[[np.ndarray], float],
     observed: float,
     overall: float,

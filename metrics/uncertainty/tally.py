@@ -57,8 +57,8 @@ class Tally:
         """Merge identical rows, and drop the rows with a count or weight of zero."""
         count = np.ones(len(columns[0])) if count is None else np.asarray(count, dtype=np.float64)
         tally = cls(tuple(columns), count, weight, unit)
-        if not tally.mass.all():
-            tally = tally.take(np.flatnonzero(tally.mass))
+        if not tally.total_weight.all():
+            tally = tally.take(np.flatnonzero(tally.total_weight))
         if not len(tally):
             return tally
         if tally.weight is not None:
@@ -83,7 +83,7 @@ class Tally:
         return len(self.count)
 
     @property
-    def mass(self) -> np.ndarray:
+    def total_weight(self) -> np.ndarray:
         """The total weight of each distinct row: its count times its sample weight."""
         return self.count if self.weight is None else self.count * self.weight
 
@@ -98,7 +98,10 @@ class Tally:
 
         def subset(mask: np.ndarray) -> ClassSubset:
             indices = np.flatnonzero(mask)
-            weights, sizes = self.mass[indices], (self.effective_rows(indices), self.effective_units(mask))
+            weights, sizes = (
+                self.total_weight[indices],
+                (self.effective_rows(indices), self.effective_units(mask)),
+            )
             squares = weights if self.weight is None else self.squares[indices]
             return ClassSubset(indices, weights, squares, float(self.count[indices].sum()), *sizes)
 
@@ -112,7 +115,7 @@ class Tally:
     def by_unit(self, values: np.ndarray) -> np.ndarray:
         """Return the weighted sum of `values` within each unit."""
         assert self.unit is not None
-        return np.bincount(self.unit, self.mass * values)
+        return np.bincount(self.unit, self.total_weight * values)
 
     def effective_units(self, mask: np.ndarray | None = None) -> float:
         """Return the effective number of independent units, or infinity if the data is not clustered."""
@@ -123,7 +126,7 @@ class Tally:
 
     def effective_rows(self, mask: np.ndarray | slice = slice(None)) -> float:
         """Return Kish's effective sample size, which without weights is the number of rows."""
-        total = float(self.mass[mask].sum())
+        total = float(self.total_weight[mask].sum())
         return total if self.weight is None or not total else total**2 / float(self.squares[mask].sum())
 
     def padded(self, columns: Sequence[np.ndarray], count: float) -> Self:
@@ -134,7 +137,7 @@ class Tally:
         added = len(columns[0])
         weight = self.weight
         if weight is not None:
-            weight = np.append(weight, np.full(added, self.squares.sum() / self.mass.sum()))
+            weight = np.append(weight, np.full(added, self.squares.sum() / self.total_weight.sum()))
         joined = tuple(np.concatenate(pair) for pair in zip(self.columns, columns, strict=True))
         unit = None if self.unit is None else np.append(self.unit, np.full(added, -1))
         return type(self)(joined, np.append(self.count, np.full(added, count)), weight, unit, self.scale)
@@ -151,7 +154,7 @@ class Tally:
             yield drawn if self.weight is None else drawn * self.weight
 
 
-def unit_freedom(effective_units: Any) -> Any:
+def cluster_df(effective_units: Any) -> Any:
     """Return the degrees of freedom of a between-unit variance, halved because large units dominate it."""
     return np.maximum(effective_units / 2, 1)
 

@@ -5,10 +5,10 @@ import numpy as np
 from metrics.uncertainty.distributions import t_critical
 from metrics.uncertainty.interval import Z
 from metrics.uncertainty.methods import Sampling
-from metrics.uncertainty.tally import unit_freedom
+from metrics.uncertainty.tally import cluster_df
 
 
-def total_margins(
+def cost_margins_of_error(
     flagged: np.ndarray, passed: np.ndarray, scores: np.ndarray, thresholds: np.ndarray, sampling: Sampling
 ) -> np.ndarray:
     """Return the half-width of the 95% interval at each threshold. `thresholds` must be descending.
@@ -38,6 +38,6 @@ def total_margins(
     after = starts[unit] + total_change - (total_change - changes)[unit_starts][unit]
     squares = cumulative(starts @ starts, after**2 - (after - changes) ** 2, steps[order])
     by_size = cumulative(starts @ sizes, changes * sizes[unit], steps[order])
-    df = unit_freedom(sizes.sum() ** 2 / (sizes @ sizes))
+    df = cluster_df(sizes.sum() ** 2 / (sizes @ sizes))
     variance = (squares - 2 * mean * by_size + mean**2 * (sizes @ sizes)) * (1 + 1 / df)
     return np.maximum(margin, t_critical(df) * np.sqrt(np.maximum(variance, 0)))

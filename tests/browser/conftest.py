@@ -34,7 +34,7 @@ def new_visitor(browser, address):
     yield make
     for visitor in visitors:
         visitor.context.close()
-    assert [problem for visitor in visitors for problem in visitor.errors + visitor.outside] == []
+    assert [problem for visitor in visitors for problem in visitor.errors + visitor.external_requests] == []
 
 
 @pytest.fixture

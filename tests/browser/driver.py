@@ -23,7 +23,7 @@ CHROMIUM_ARGS = [
     "--disable-sync",
     "--no-first-run",
 ]
-PATIENCE_MS = 60_000
+TIMEOUT_MS = 60_000
 README_COMMAND = [shutil.which("streamlit", path=Path(sys.executable).parent), "run", "dashboard/app.py"]
 
 # The position, text and fill of every visible mark in every plot.
@@ -38,7 +38,7 @@ MARKS = """() => [
   return width + height > 0.1 ? [[mark.textContent + fill, [...across, ...down]]] : [];
 })"""
 
-expect.set_options(timeout=PATIENCE_MS)
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 def launch_browser(playwright):
@@ -88,15 +88,15 @@ class Visitor:
         """Open a window or, with `beside`, another tab in that visitor's browser."""
         self.address = address
         self.context = beside.context if beside else browser.new_context(viewport=viewport, **options)
-        self.context.set_default_timeout(PATIENCE_MS)
+        self.context.set_default_timeout(TIMEOUT_MS)
         self.page = self.context.new_page()
-        self.errors, self.outside = [], []
+        self.errors, self.external_requests = [], []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
         self.page.on("request", self._record_external_request)
 
     def _record_external_request(self, request):
         if not request.url.startswith((self.address, "blob:", "data:")):
-            self.outside.append(request.url)
+            self.external_requests.append(request.url)
 
     def open(self, path=""):
         self.page.goto(f"{self.address}/{path}")
@@ -205,7 +205,7 @@ class Visitor:
                 "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
             )
             yield place
-        self.page.mouse.up()
+        self.page.mouse.y_title()
 
     def assert_plots_as_plotly_draws_them(self):
         """Check that the marks moved during a drag, which bypasses plotly, match a full plotly redraw."""

@@ -11,14 +11,14 @@ from pathlib import Path
 
 from websockets.sync.client import connect
 
-from tests.browser.driver import LAPTOP, PATIENCE_MS, free_port
+from tests.browser.driver import LAPTOP, TIMEOUT_MS, free_port
 
 FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
 
 
 def wait_for(attempt):
     """Call `attempt` until it returns a true value, and return that value."""
-    end = time.monotonic() + PATIENCE_MS / 1000
+    end = time.monotonic() + TIMEOUT_MS / 1000
     while not (result := attempt()):
         assert time.monotonic() < end, "Firefox took too long"
         time.sleep(0.1)
@@ -34,7 +34,7 @@ class Window:
 
     def call(self, method, **params):
         self.socket.send(json.dumps({"id": next(self.numbers), "method": method, "params": params}))
-        answer = json.loads(self.socket.recv(PATIENCE_MS / 1000))
+        answer = json.loads(self.socket.recv(TIMEOUT_MS / 1000))
         assert answer["type"] == "success", answer
         return answer["result"]
 

@@ -23,7 +23,7 @@ def student(browser, folder):
     visitor = Visitor(browser, folder.as_uri(), offline=True)
     yield visitor
     visitor.context.close()
-    assert visitor.errors + visitor.outside == []
+    assert visitor.errors + visitor.external_requests == []
 
 
 def open_page(student, address):

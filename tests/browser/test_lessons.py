@@ -18,7 +18,7 @@ def reader(browser, address):
     visitor = Visitor(browser, address)
     yield visitor
     visitor.context.close()
-    assert visitor.errors + visitor.outside == []
+    assert visitor.errors + visitor.external_requests == []
 
 
 def follow(visitor, label, then):

@@ -26,7 +26,7 @@ def visit(browser):
     yield lambda address: made.append(Visitor(browser, address)) or made[-1]
     for visitor in made:
         visitor.context.close()
-    assert [fault for visitor in made for fault in visitor.errors + visitor.outside] == []
+    assert [fault for visitor in made for fault in visitor.errors + visitor.external_requests] == []
 
 
 def shown(visit, folder, *results):

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import LAPTOP, PHONE
-from tests.browser.test_everyone import faults
+from tests.browser.test_accessibility import axe_violations
 from tests.ui.test_assigning import patients
 
 pytestmark = pytest.mark.slow
@@ -78,7 +78,7 @@ def test_any_of_a_thousand_columns_can_take_a_role(new_visitor, size, scheme):
     main = visitor.page.get_by_test_id("stMain")
     assert main.evaluate("(main) => main.scrollWidth <= main.clientWidth")
     assert main.locator("s").count() == 0
-    assert faults(visitor.page) == []
+    assert axe_violations(visitor.page) == []
 
 
 def test_hundred_class_scores_are_assigned_at_once(visitor):

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import PATIENCE_MS, PHONE, running_app
+from tests.browser.driver import PHONE, TIMEOUT_MS, running_app
 from tests.pretrained import tiny_models
 
 __all__ = ["tiny_models"]
@@ -38,7 +38,7 @@ def test_a_click_adds_bertscore_and_a_failed_download_leaves_it_there(new_visito
         page.get_by_role("button", name="Add BERTScore").click()
         expect(page.get_by_text("Loading encoder")).to_be_visible()
         # The app imports torch meanwhile, which is slow on a busy machine.
-        expect(page.get_by_role("img", name="Token similarity").first).to_be_visible(timeout=4 * PATIENCE_MS)
+        expect(page.get_by_role("img", name="Token similarity").first).to_be_visible(timeout=4 * TIMEOUT_MS)
         score = visitor.settle().metric("bertscore")
 
         page.get_by_role("button", name="Download 356 MB and add perplexity").click()

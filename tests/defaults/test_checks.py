@@ -7,7 +7,20 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tests.command import run
-from tests.intake.made import SIZE, TAGS, chances, coin, fold, has, ids, noise, p, p2, per_class, y
+from tests.intake.synthetic import (
+    SIZE,
+    TAGS,
+    coin,
+    fold,
+    ids,
+    noise,
+    p,
+    p2,
+    per_class,
+    tag_scores,
+    tag_truth,
+    y,
+)
 
 PLAIN = {"y_true": y, "y_prob": p}
 EASY = ("--require", "recall>=0.01")
@@ -48,7 +61,7 @@ def test_unparsed_lines_fail_a_check(save):
         ({**PLAIN, "b_prob": p2}, ["--threshold", "f1", "--baseline", "b_prob", "--metric", "f1"], 2),
         ({"y_true": y, "score": 300 + 500 * p}, EASY, 2),
         (
-            {**per_class("true_{}", TAGS, has), **per_class("p_{}", TAGS, chances)},
+            {**per_class("true_{}", TAGS, tag_truth), **per_class("p_{}", TAGS, tag_scores)},
             ["--threshold", "f1", "--require", "f1_micro>0"],
             2,
         ),

@@ -8,8 +8,8 @@ from sklearn import metrics as sk
 from dashboard.settings import Settings
 from tests.command import run, scored
 from tests.defaults.test_checks import EASY, checks
-from tests.intake import made
-from tests.intake.made import PETS, SIZE, fold, ids, k, noise, p, p2, price, y
+from tests.intake import synthetic
+from tests.intake.synthetic import PETS, SIZE, fold, ids, k, noise, p, p2, price, y
 from tests.pages import PAGES, drawn
 
 ALL = pd.DataFrame({"id": ids, "y_true": y, "y_prob": p})
@@ -52,7 +52,7 @@ def test_absent_row_of_a_stacked_model_is_an_error_only_for_that_model(save):
 @pytest.mark.parametrize("missing", [None, "wrong"])
 def test_every_page_draws_absent_rows(page, missing):
     columns = pd.concat(old_and_new("seed", (0, 1))[::-1]).to_dict("list")
-    assert drawn(page, made.loaded(columns, missing=missing), Settings()).refusals == []
+    assert drawn(page, synthetic.loaded(columns, missing=missing), Settings()).errors == []
 
 
 def test_without_ids_fewer_rows_under_the_same_seed_fail_a_check(save):

@@ -9,7 +9,7 @@ from sklearn import metrics as sk
 
 from tests.command import run, scored
 from tests.defaults.test_rows import ROWS, auc, defaults, model, stacked
-from tests.intake.made import PETS, SIZE, age, coin, cut, fold, ids, k, p, p2, top, y
+from tests.intake.synthetic import PETS, SIZE, age, coin, fold, ids, k, p, p2, top, y, y_pred
 
 LATE = np.arange(SIZE) >= 200
 
@@ -114,7 +114,7 @@ def test_versions_are_models_only_if_they_share_cases(save):
     assert scored(save(ROWS.assign(version=named(["v1", "v2"], LATE), id=ids)))["rows"] == SIZE
 
 
-AGREEING = pd.concat([ROWS.assign(y_pred=cut)] * 20)
+AGREEING = pd.concat([ROWS.assign(y_pred=y_pred)] * 20)
 DISAGREEING = ROWS.assign(y_pred=coin).head(50)
 
 
@@ -126,7 +126,7 @@ def test_labels_are_compared_with_scores_on_the_evaluated_rows(save, column, val
     file = save(AGREEING.assign(**{column: values[0]}), DISAGREEING.assign(**{column: values[1]}))
     models = scored(file, *options, "--by", column)["models"]
     assert {name: models[name]["metrics"]["accuracy"] for name in models} == pytest.approx(
-        {"y_prob": np.mean((y == cut)[:50]), "y_pred": np.mean((y == coin)[:50])}
+        {"y_prob": np.mean((y == y_pred)[:50]), "y_pred": np.mean((y == coin)[:50])}
     )
     assert run("score", file, *options, "--require", "accuracy>=0.7")[0] == 1
 
@@ -147,7 +147,7 @@ CLASSES = pd.DataFrame({"y_true": PETS[k], "y_pred": PETS[top]})
     [
         (CLASSES, "accuracy", np.mean(k == top)),
         (CLASSES.assign(region=named(["north", "south"], coin)), "accuracy", np.mean(k == top)),
-        (pd.DataFrame({"y_true": y, "y_pred": cut}), "accuracy", np.mean(y == cut)),
+        (pd.DataFrame({"y_true": y, "y_pred": y_pred}), "accuracy", np.mean(y == y_pred)),
         (ROWS.round(1), "roc_auc", sk.roc_auc_score(y, p.round(1))),
     ],
 )
@@ -163,7 +163,7 @@ def test_count_is_only_suggested_for_a_few_distinct_pairs(save):
 
 def test_number_beside_a_grid_of_cases_is_not_a_count(save):
     store, shelf = np.divmod(np.arange(SIZE), 10)
-    result = scored(save(store=store, shelf=shelf, y_true=y, y_pred=cut, items=age))
+    result = scored(save(store=store, shelf=shelf, y_true=y, y_pred=y_pred, items=age))
     assert (result["rows"], defaults(result), finding(result, "maybe-a-count")) == (SIZE, [], None)
 
 

@@ -11,9 +11,9 @@ from dashboard.evaluation.group_scores import searched_groupings
 from dashboard.progress import silent
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
-from dashboard.views.compare.runs import judged_table
+from dashboard.views.compare.runs import primary_run_table
 from tests.command import run, scored
-from tests.intake.made import coin, ids, loaded, noise, p, p2, y
+from tests.intake.synthetic import coin, ids, loaded, noise, p, p2, y
 
 SCORES = {("GCN", 0): p, ("GCN", 1): (p + noise) / 2, ("GAT", 0): p2, ("GAT", 1): (p2 + noise) / 2}
 RUNS = [
@@ -55,5 +55,5 @@ def test_table_opens_on_a_metric_that_every_model_has():
     rows = pd.DataFrame({"y_true": y, "y_prob": p, "y_pred": np.where(noise < 0.7, y, coin)})
     columns = pd.concat(rows.assign(dataset=name) for name in "AB").to_dict("list")
     evaluation = evaluate(loaded(columns), Settings(metrics=("roc_auc", "accuracy")))
-    entry = judged_table(evaluation, silent).columns["B"].entries["y_pred"]
+    entry = primary_run_table(evaluation, silent).columns["B"].entries["y_pred"]
     assert entry.mean == pytest.approx(accuracy_score(y, rows.y_pred))

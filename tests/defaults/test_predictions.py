@@ -8,8 +8,23 @@ from dashboard.intake import load
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
 from tests.command import run, scored
-from tests.intake import made
-from tests.intake.made import PETS, SIZE, confidence, cut, fold, guess, ids, k, logit, p, p2, price, top, y
+from tests.intake import synthetic
+from tests.intake.synthetic import (
+    PETS,
+    SIZE,
+    confidence,
+    fold,
+    ids,
+    k,
+    logit,
+    p,
+    p2,
+    price,
+    price_pred,
+    top,
+    y,
+    y_pred,
+)
 from tests.pages import PAGES, drawn
 from tests.reading import read_path
 
@@ -55,7 +70,7 @@ def test_script_gives_the_same_macro_average(save, tmp_path, monkeypatch, capsys
 @pytest.mark.parametrize("page", PAGES)
 @pytest.mark.parametrize("columns", [WITH_BLANKS, {"y_true": y, "logit": np.where(BLANK, np.nan, logit)}])
 def test_every_page_draws_when_missing_predictions_count_as_errors(page, columns):
-    assert drawn(page, made.loaded(columns, missing="wrong"), Settings()).refusals == []
+    assert drawn(page, synthetic.loaded(columns, missing="wrong"), Settings()).errors == []
 
 
 @pytest.mark.parametrize(
@@ -66,21 +81,21 @@ def test_missing_score_is_an_error_only_for_its_own_model(save, scores, threshol
     a, b = scored(file, "--missing", "wrong", *options)["models"].values()
     assert (a["threshold"], a["metrics"]["accuracy"]) == (
         threshold,
-        pytest.approx(np.mean((cut == y) & ~BLANK)),
+        pytest.approx(np.mean((y_pred == y) & ~BLANK)),
     )
     assert b["metrics"]["roc_auc"] == pytest.approx(sk.roc_auc_score(y, p2))
 
 
 def test_missing_regression_prediction_cannot_count_as_an_error(save):
-    file = save(actual=price, predicted=np.where(BLANK, np.nan, guess))
+    file = save(actual=price, predicted=np.where(BLANK, np.nan, price_pred))
     assert scored(file)["coverage"] == {"predicted": 270, "labelled": 300}
     status, _, message = run("score", file, "--missing", "wrong")
     assert status == 2 and "--missing skip" in message
 
 
 def test_unmatched_text_is_excluded_or_treated_as_empty(save):
-    references = save(name="a.csv", id=ids, reference=made.sentences)
-    outputs = save(name="b.csv", id=ids[30:], output=made.sentences[30:])
+    references = save(name="a.csv", id=ids, reference=synthetic.sentences)
+    outputs = save(name="b.csv", id=ids[30:], output=synthetic.sentences[30:])
     results = (scored(references, "--with", outputs, *options) for options in ([], ["--missing", "wrong"]))
     assert [model(result)["metrics"]["exact_match"] for result in results] == [1, 0.9]
 
@@ -146,30 +161,30 @@ WORDS = np.where(y, "anomaly", "normal")
     ("columns", "option"),
     [
         ({"actual": WORDS, "score": 1 - p}, "--positive normal"),
-        ({"actual": WORDS, "prediction": 1 - 2 * cut}, "--minus-one anomaly"),
-        ({"actual": y == 1, "prediction": 1 - 2 * cut, "score": -logit}, "--minus-one True"),
+        ({"actual": WORDS, "prediction": 1 - 2 * y_pred}, "--minus-one anomaly"),
+        ({"actual": y == 1, "prediction": 1 - 2 * y_pred, "score": -logit}, "--minus-one True"),
         ({"actual": y, "confidence": 100 * confidence}, "--score confidence"),
-        ({"actual": y, "score": 0.5 + made.noise / 2}, "--score score"),
+        ({"actual": y, "score": 0.5 + synthetic.noise / 2}, "--score score"),
     ],
 )
 def test_ambiguous_file_raises_a_question(save, columns, option):
     status, _, question = run("score", file := save(**columns))
     assert status == 2 and option in question
     accuracy = model(scored(file, *option.split()))["metrics"]["accuracy"]
-    assert "--score" in option or accuracy == pytest.approx(np.mean(cut == y))
+    assert "--score" in option or accuracy == pytest.approx(np.mean(y_pred == y))
 
 
 @pytest.mark.parametrize(
     "columns",
     [
-        {"actual": y, "prediction": 2 * cut - 1},
+        {"actual": y, "prediction": 2 * y_pred - 1},
         {"actual": WORDS, "score": p},
         {"actual": WORDS, "p_normal": 1 - p},
-        {"actual": WORDS, "score": 1 - p, "prediction": np.where(cut, "anomaly", "normal")},
+        {"actual": WORDS, "score": 1 - p, "prediction": np.where(y_pred, "anomaly", "normal")},
     ],
 )
 def test_unambiguous_file_raises_no_question(save, columns):
-    assert model(scored(save(**columns)))["metrics"]["accuracy"] == pytest.approx(np.mean(cut == y))
+    assert model(scored(save(**columns)))["metrics"]["accuracy"] == pytest.approx(np.mean(y_pred == y))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,23 @@ import pytest
 from sklearn import metrics as sk
 
 from tests.command import run, scored
-from tests.intake.made import PETS, SIZE, age, coin, cut, fold, guess, ids, k, noise, p, p2, price, top, y
+from tests.intake.synthetic import (
+    PETS,
+    SIZE,
+    age,
+    coin,
+    fold,
+    ids,
+    k,
+    noise,
+    p,
+    p2,
+    price,
+    price_pred,
+    top,
+    y,
+    y_pred,
+)
 
 ROWS = pd.DataFrame({"y_true": y, "y_prob": p})
 THREE_WAYS = np.array(["train", "train", "val", "test", "test"])[fold]
@@ -153,20 +169,20 @@ def test_each_run_is_tuned_on_its_own_validation_set(save):
 )
 def test_median_of_a_forecast_is_evaluated(save, levels):
     frames = (
-        {"quantile": level, "actual": price, "forecast": guess + 9 * (i - 1)}
+        {"quantile": level, "actual": price, "forecast": price_pred + 9 * (i - 1)}
         for i, level in enumerate(levels)
     )
     assert model(scored(save(*frames)))["metrics"]["mae"] == pytest.approx(
-        sk.mean_absolute_error(price, guess)
+        sk.mean_absolute_error(price, price_pred)
     )
 
 
 def test_quantiles_without_a_median_are_a_question_but_feature_bins_are_ignored(save):
     status, _, question = run(
-        "score", save(*({"tau": level, "actual": price, "forecast": guess} for level in (0.1, 0.9)))
+        "score", save(*({"tau": level, "actual": price, "forecast": price_pred} for level in (0.1, 0.9)))
     )
     assert status == 2 and "--where tau=0.1" in question
-    assert scored(save(quantile=(fold + 1) / 10, actual=price, forecast=guess))["rows"] == SIZE
+    assert scored(save(quantile=(fold + 1) / 10, actual=price, forecast=price_pred))["rows"] == SIZE
 
 
 def test_duplicates_are_dropped_within_each_run(save):
@@ -210,7 +226,11 @@ def test_id_is_the_cluster_column_unless_it_is_a_recoding_or_has_few_values(save
     [
         (pd.DataFrame({"actual": PETS[k], "predicted": PETS[top]}), "accuracy", np.mean(k == top)),
         (pd.DataFrame({"label": y, "score": p.round(1)}), "roc_auc", sk.roc_auc_score(y, p.round(1))),
-        (pd.DataFrame({"region": PETS[k], "actual": y, "predicted": cut}), "accuracy", np.mean(y == cut)),
+        (
+            pd.DataFrame({"region": PETS[k], "actual": y, "predicted": y_pred}),
+            "accuracy",
+            np.mean(y == y_pred),
+        ),
     ],
 )
 @pytest.mark.parametrize("name", ["n", "Freq"])
@@ -223,14 +243,14 @@ def test_aggregated_table_gives_the_result_of_its_rows(save, rows, key, expected
     "columns",
     [
         {"y_true": y, "y_prob": p, "count": fold + 1},
-        {"y_true": y, "y_pred": cut, "count": fold + 1},
-        {"id": ids, "y_true": y, "y_pred": cut, "n": age},
+        {"y_true": y, "y_pred": y_pred, "count": fold + 1},
+        {"id": ids, "y_true": y, "y_pred": y_pred, "n": age},
         {"y_true": y, "y_prob": p, "weight": noise},
     ],
 )
 def test_any_other_count_or_weight_is_only_suggested(save, columns):
     result = scored(save(**columns))
-    assert model(result)["metrics"]["tp"] == np.sum(y & cut)
+    assert model(result)["metrics"]["tp"] == np.sum(y & y_pred)
     assert [finding["level"] for finding in result["findings"] if "maybe" in finding["code"]] == ["info"]
 
 

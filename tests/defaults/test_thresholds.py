@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score
 
 from tests.command import run, scored
 from tests.defaults.test_checks import EASY
-from tests.intake.made import SIZE, fold, ids, p, p2, y
+from tests.intake.synthetic import SIZE, fold, ids, p, p2, y
 
 ROWS = pd.DataFrame({"y_true": y, "y_prob": p})
 

@@ -12,8 +12,8 @@ from dashboard.phrases import Affixes
     [
         (formatting.count(1234567), "1,234,567"),
         (formatting.count(1234.5), "1,234.5"),
-        (formatting.brief(1234), "1.2k"),
-        (formatting.brief(999_999), "1.0M"),
+        (formatting.compact_count(1234), "1.2k"),
+        (formatting.compact_count(999_999), "1.0M"),
         (formatting.counted(1), "1 row"),
         (formatting.percent(0.7125), "71%"),
         (formatting.percent(0.9996), "99.96%"),

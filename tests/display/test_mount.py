@@ -76,7 +76,7 @@ def test_the_payload_does_not_grow_with_the_rows_or_change_with_the_threshold():
 def test_a_downsampled_curve_stays_close_to_the_original_and_keeps_its_corners():
     x = np.concatenate([np.zeros(1), np.linspace(0, 0.5, 50_000), np.ones(1)])
     y = np.concatenate([np.zeros(1), 0.6 + 0.3 * np.sqrt(x[1:-1]), np.ones(1)])
-    few_x, few_y = theme.thinned(x, y)
+    few_x, few_y = theme.downsampled(x, y)
     assert len(few_x) < 600
     assert (0, 0.6) in zip(few_x, few_y, strict=True)
     assert np.abs(np.interp(x[2:], few_x[1:], few_y[1:]) - y[2:]).max() < 1 / 300

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dashboard.display.thresholds import round_stops, round_values, stop_values, threshold_text, track_ends
+from dashboard.display.thresholds import round_stops, round_values, slider_range, stop_values, threshold_text
 from metrics.ranking import Ranking
 
 SCORES = {
@@ -34,7 +34,7 @@ def test_the_printed_threshold_flags_the_same_rows(kind, rows):
 def test_the_track_runs_from_flagging_all_to_flagging_none(kind):
     scores, ranking = problem(kind, 300)
     finite = scores[np.isfinite(scores)]
-    for low, *_, high in (track_ends(ranking), round_stops(ranking)):
+    for low, *_, high in (slider_range(ranking), round_stops(ranking)):
         assert low <= finite.min() <= finite.max() < high
 
 

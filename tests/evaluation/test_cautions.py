@@ -4,18 +4,21 @@ from sklearn import metrics as sk
 
 from dashboard.settings import Settings, Threshold
 from dashboard.tasks.registry import evaluate
-from tests.intake import made
-from tests.intake.made import loaded
+from tests.intake import synthetic
+from tests.intake.synthetic import loaded
 
-PETS = made.PETS[made.k]
+PETS = synthetic.PETS[synthetic.k]
 BASELINE = "no-better-than-a-guess"
 ORDINARY = [
-    {"label": made.y, "score": made.p},
-    {"label": PETS, **made.per_class("p_{}", made.PETS, made.probs)},
-    {"labels": made.joined(made.has, "|"), **made.per_class("p_{}", made.TAGS, made.chances)},
-    {"actual": made.price, "predicted": made.guess},
-    {"label": PETS, "cluster": made.groups},
-    {"reference": made.sentences, "output": made.rewritten},
+    {"label": synthetic.y, "score": synthetic.p},
+    {"label": PETS, **synthetic.per_class("p_{}", synthetic.PETS, synthetic.probs)},
+    {
+        "labels": synthetic.joined(synthetic.tag_truth, "|"),
+        **synthetic.per_class("p_{}", synthetic.TAGS, synthetic.tag_scores),
+    },
+    {"actual": synthetic.price, "predicted": synthetic.price_pred},
+    {"label": PETS, "cluster": synthetic.groups},
+    {"reference": synthetic.sentences, "output": synthetic.rewritten},
 ]
 
 
@@ -39,13 +42,19 @@ def test_an_ordinary_model_gets_no_warning(columns):
 @pytest.mark.parametrize(
     ("columns", "task"),
     [
-        ({"label": made.y, "score": (made.y + made.noise) / 2}, "binary"),
-        ({"label": made.y, "predicted": made.y}, "binary"),
+        ({"label": synthetic.y, "score": (synthetic.y + synthetic.noise) / 2}, "binary"),
+        ({"label": synthetic.y, "predicted": synthetic.y}, "binary"),
         ({"label": PETS, "predicted": PETS}, "multiclass"),
-        ({"labels": made.joined(made.has, "|"), "predicted": made.joined(made.has, "|")}, "multilabel"),
-        ({"actual": made.price, "predicted": made.price + made.noise / 10}, "regression"),
-        ({"label": PETS, "cluster": made.k}, "clustering"),
-        ({"reference": made.sentences, "output": made.sentences}, "text"),
+        (
+            {
+                "labels": synthetic.joined(synthetic.tag_truth, "|"),
+                "predicted": synthetic.joined(synthetic.tag_truth, "|"),
+            },
+            "multilabel",
+        ),
+        ({"actual": synthetic.price, "predicted": synthetic.price + synthetic.noise / 10}, "regression"),
+        ({"label": PETS, "cluster": synthetic.k}, "clustering"),
+        ({"reference": synthetic.sentences, "output": synthetic.sentences}, "text"),
     ],
 )
 def test_a_perfect_score_is_suspect_in_every_task(columns, task):
@@ -57,7 +66,7 @@ def finding_with(code, columns, settings=None, **roles):
 
 
 def test_accuracy_at_the_majority_baseline_gets_a_warning_while_it_is_shown():
-    columns, share = ORDINARY[0], f"{1 - made.y.mean():.3f}"
+    columns, share = ORDINARY[0], f"{1 - synthetic.y.mean():.3f}"
     expected = f"({share}) is no better than always predicting the majority class, '0' ({share})"
     assert expected in caution_text(columns, Settings(threshold=1.0))
     assert caution_text(columns, Settings(threshold=1.0, metrics=("recall",))) == ""
@@ -68,7 +77,7 @@ def test_the_accuracy_warning_is_dropped_when_a_rule_chose_the_threshold(rule):
     columns = ORDINARY[0]
     evaluation = evaluate(loaded(columns), Settings(threshold=rule))
     threshold, model = evaluation.threshold, evaluation.model.name
-    assert sk.accuracy_score(made.y, made.p >= threshold) < 1 - made.y.mean()
+    assert sk.accuracy_score(synthetic.y, synthetic.p >= threshold) < 1 - synthetic.y.mean()
 
     saved = Settings(thresholds=(Threshold(model, None, threshold, rule),))
     assert BASELINE not in codes(columns, Settings(threshold=rule))
@@ -79,8 +88,8 @@ def test_the_accuracy_warning_is_dropped_when_a_rule_chose_the_threshold(rule):
 
 def test_a_rule_that_sets_no_threshold_keeps_the_accuracy_warning():
     rule = Settings(threshold="f1")
-    assert BASELINE in codes({"label": made.y, "predicted": 0 * made.y}, rule)
-    shuffled_scores = made.per_class("p_{}", made.PETS, made.probs[:, [1, 2, 0]])
+    assert BASELINE in codes({"label": synthetic.y, "predicted": 0 * synthetic.y}, rule)
+    shuffled_scores = synthetic.per_class("p_{}", synthetic.PETS, synthetic.probs[:, [1, 2, 0]])
     assert BASELINE in codes({"label": PETS, **shuffled_scores}, rule)
 
 
@@ -88,9 +97,9 @@ def test_the_hamming_loss_warning_is_dropped_when_a_rule_chose_the_thresholds():
     columns = ORDINARY[2]
     assert BASELINE in codes(columns, Settings(threshold=0.01))
     evaluation = evaluate(loaded(columns), Settings(threshold="top:99%"))
-    assert evaluation.value("hamming_loss") > made.has.mean()
+    assert evaluation.value("hamming_loss") > synthetic.tag_truth.mean()
     assert BASELINE not in codes(columns, evaluation.settings)
-    saved = tuple(Threshold(evaluation.model.name, tag, 0.01, "recall:1") for tag in made.TAGS)
+    saved = tuple(Threshold(evaluation.model.name, tag, 0.01, "recall:1") for tag in synthetic.TAGS)
     assert BASELINE not in codes(columns, Settings(thresholds=saved))
 
 
@@ -136,25 +145,29 @@ def test_few_positives_are_counted_in_rows_not_in_weight():
 
 
 def test_a_rare_class_among_many_is_named():
-    label = np.where(np.arange(made.SIZE) < 3, "yak", PETS)
-    assert "only 3 rows of 'yak'" in caution_text({"label": label, "predicted": made.PETS[made.top]})
+    label = np.where(np.arange(synthetic.SIZE) < 3, "yak", PETS)
+    assert "only 3 rows of 'yak'" in caution_text(
+        {"label": label, "predicted": synthetic.PETS[synthetic.top]}
+    )
 
 
 @pytest.mark.parametrize(("distinct", "level"), [(2, "warning"), (3, "info"), (10, "info"), (11, None)])
 def test_few_distinct_scores_are_a_warning_only_if_they_look_like_labels(distinct, level):
-    scores = np.resize(np.linspace(0.05, 0.95, distinct), made.SIZE)
-    finding = finding_with("few-values", {"label": made.y, "score": scores})
+    scores = np.resize(np.linspace(0.05, 0.95, distinct), synthetic.SIZE)
+    finding = finding_with("few-values", {"label": synthetic.y, "score": scores})
     assert (finding and finding.level) == level
     assert not finding or f"only {distinct} distinct values" in finding.text
 
 
 def test_few_distinct_regression_predictions_are_a_note():
-    columns = {"actual": made.price, "predicted": np.where(made.guess > 100, 115.5, 84.5)}
+    columns = {"actual": synthetic.price, "predicted": np.where(synthetic.price_pred > 100, 115.5, 84.5)}
     assert finding_with("few-values", columns, task="regression").level == "info"
 
 
 def test_a_constant_score_gets_a_warning():
-    assert finding_with("constant-output", {"label": made.y, "score": np.full(made.SIZE, 0.3)}).is_warning
+    assert finding_with(
+        "constant-output", {"label": synthetic.y, "score": np.full(synthetic.SIZE, 0.3)}
+    ).is_warning
 
 
 def test_a_single_true_class_gets_no_extra_caution():

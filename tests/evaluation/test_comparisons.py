@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics as reference
 
-from dashboard.evaluation.comparisons import comparisons
+from dashboard.evaluation.comparisons import compare_models
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from tests.rivals import from_arrays, rivals
@@ -20,7 +20,7 @@ DEFAULTS = Settings()
 def test_three_models_get_procs_p_values_after_holms_correction():
     frame = pd.read_csv(shared("reference/asah.csv"))
     scores = {name: frame[name].to_numpy(float) for name in ("wfns", "s100b", "ndka")}
-    tests = comparisons(
+    tests = compare_models(
         evaluate(from_arrays("binary", (frame.outcome == "Poor").to_numpy(), **scores), DEFAULTS), ["roc_auc"]
     )
     assert [(test.a, test.b) for test in tests] == [("wfns", "s100b"), ("wfns", "ndka"), ("s100b", "ndka")]
@@ -42,7 +42,7 @@ def test_mcnemar_tests_each_model_at_its_own_threshold():
         (model.scores >= threshold) == predictions.truth
         for model, threshold in zip(predictions.models, (0.7, 0.4), strict=True)
     )
-    (test,) = comparisons(evaluate(predictions, settings), ["accuracy"])
+    (test,) = compare_models(evaluate(predictions, settings), ["accuracy"])
     assert (test.method, test.difference) == ("McNemar", pytest.approx(a.mean() - b.mean()))
     assert test.p == pytest.approx(stats.binomtest(int((a & ~b).sum()), int((a != b).sum())).pvalue)
 
@@ -53,14 +53,14 @@ def test_weights_replace_mcnemar_by_the_bootstrap():
         reference.accuracy_score(predictions.truth, m.scores >= 0.5, sample_weight=predictions.weight)
         for m in predictions.models
     )
-    (test,) = comparisons(evaluate(predictions, DEFAULTS), ["accuracy"])
+    (test,) = compare_models(evaluate(predictions, DEFAULTS), ["accuracy"])
     assert (test.method, test.difference) == ("Paired bootstrap", pytest.approx(a - b))
 
 
 def test_the_lower_loss_wins_and_agrees_with_a_paired_t_test():
     predictions = sample("diabetes")
     expected = stats.ttest_rel(*((model.predicted - predictions.truth) ** 2 for model in predictions.models))
-    (test,) = comparisons(evaluate(predictions, DEFAULTS), ["mse"])
+    (test,) = compare_models(evaluate(predictions, DEFAULTS), ["mse"])
     assert (test.low, test.high) == pytest.approx(tuple(expected.confidence_interval()), abs=30)
     assert (test.difference < 0, test.winner) == (True, "ridge")
 
@@ -72,7 +72,7 @@ def test_the_lower_loss_wins_and_agrees_with_a_paired_t_test():
 def test_a_bias_is_better_only_if_it_is_significantly_nearer_zero(shifts, expected):
     truth, noise, other = np.random.default_rng(0).normal(size=(3, 300))
     predictions = from_arrays("regression", truth, a=truth + noise + shifts[0], b=truth + other + shifts[1])
-    assert comparisons(evaluate(predictions, DEFAULTS), ["bias"])[0].significance == expected
+    assert compare_models(evaluate(predictions, DEFAULTS), ["bias"])[0].significance == expected
 
 
 def test_models_of_equal_skill_are_rarely_significantly_different():
@@ -81,13 +81,13 @@ def test_models_of_equal_skill_are_rarely_significantly_different():
         generator = np.random.default_rng(seed)
         truth = generator.random(150) < 0.3
         a, b = truth - 0.5 + generator.normal(size=(2, 150))
-        tests += comparisons(
+        tests += compare_models(
             evaluate(from_arrays("binary", truth, a=a, b=b), DEFAULTS), ["roc_auc", "accuracy"]
         )
     assert sum(bool(test.winner) for test in tests) <= 0.1 * len(tests)
 
 
 def test_counts_are_not_compared_and_missing_values_are_null():
-    tests = comparisons(evaluate(rivals(), Settings(threshold=2.0)), ["tp", "prevalence", "precision"])
+    tests = compare_models(evaluate(rivals(), Settings(threshold=2.0)), ["tp", "prevalence", "precision"])
     (only,) = json.loads(json.dumps([test.as_json() for test in tests], allow_nan=False))
     assert (only["difference"], only["p"], only["verdict"]) == (None, None, "not tested: no row is flagged")

@@ -5,19 +5,19 @@ from sklearn import metrics as sk
 
 from dashboard.evaluation import group_scores, groups
 from dashboard.evaluation.group_verdict import search_groups
-from dashboard.intake import keep
+from dashboard.intake import apply_filter
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from metrics import bleu_score
 from metrics.catalogue import CATALOGUE
-from tests.intake import made
-from tests.intake.made import SIZE, loaded
+from tests.intake import synthetic
+from tests.intake.synthetic import SIZE, loaded
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 rng = np.random.default_rng(5)
 REGION = rng.choice(["east", "north", "west"], SIZE)
 WEIGHT = rng.random(SIZE).round(2) + 0.1
-BINARY = {"label": made.y, "score": made.p}
+BINARY = {"label": synthetic.y, "score": synthetic.p}
 DAY = np.datetime64("2025-01-01")
 
 
@@ -32,36 +32,41 @@ def weakest(predictions, settings=None):
 
 
 TASKS = {
-    "roc_auc": (BINARY, {}, lambda m: sk.roc_auc_score(made.y[m], made.p[m])),
+    "roc_auc": (BINARY, {}, lambda m: sk.roc_auc_score(synthetic.y[m], synthetic.p[m])),
     "f1": (
         {**BINARY, "w": WEIGHT},
         {"weight": "w"},
-        lambda m: sk.f1_score(made.y[m], made.cut[m], sample_weight=WEIGHT[m]),
+        lambda m: sk.f1_score(synthetic.y[m], synthetic.y_pred[m], sample_weight=WEIGHT[m]),
     ),
     "f1_macro": (
-        {"label": made.PETS[made.k], "predicted": made.PETS[made.top]},
+        {"label": synthetic.PETS[synthetic.k], "predicted": synthetic.PETS[synthetic.top]},
         {},
-        lambda m: sk.f1_score(made.k[m], made.top[m], average="macro"),
+        lambda m: sk.f1_score(synthetic.k[m], synthetic.top[m], average="macro"),
     ),
     "f1_micro": (
-        {"labels": made.joined(made.has, "|"), **made.per_class("p_{}", made.TAGS, made.chances)},
+        {
+            "labels": synthetic.joined(synthetic.tag_truth, "|"),
+            **synthetic.per_class("p_{}", synthetic.TAGS, synthetic.tag_scores),
+        },
         {},
-        lambda m: sk.f1_score(made.has[m], made.given[m], average="micro"),
+        lambda m: sk.f1_score(synthetic.tag_truth[m], synthetic.tag_predicted[m], average="micro"),
     ),
     "r2": (
-        {"actual": made.price, "predicted": made.guess},
+        {"actual": synthetic.price, "predicted": synthetic.price_pred},
         {},
-        lambda m: sk.r2_score(made.price[m], made.guess[m]),
+        lambda m: sk.r2_score(synthetic.price[m], synthetic.price_pred[m]),
     ),
     "ari": (
-        {"label": made.PETS[made.k], "cluster": made.groups},
+        {"label": synthetic.PETS[synthetic.k], "cluster": synthetic.groups},
         {},
-        lambda m: sk.adjusted_rand_score(made.k[m], made.groups[m]),
+        lambda m: sk.adjusted_rand_score(synthetic.k[m], synthetic.groups[m]),
     ),
     "bleu": (
-        {"reference": made.sentences, "output": made.rewritten},
+        {"reference": synthetic.sentences, "output": synthetic.rewritten},
         {},
-        lambda m: bleu_score(np.array(made.sentences)[m].tolist(), np.array(made.rewritten)[m].tolist()),
+        lambda m: bleu_score(
+            np.array(synthetic.sentences)[m].tolist(), np.array(synthetic.rewritten)[m].tolist()
+        ),
     ),
 }
 
@@ -76,7 +81,7 @@ def test_a_group_gets_the_value_of_its_rows_alone(key):
 
 def test_every_group_keeps_the_threshold_that_a_rule_picks_on_all_rows():
     predictions = loaded({**BINARY, "region": REGION})
-    flagged = made.p >= np.sort(made.p)[-40]
+    flagged = synthetic.p >= np.sort(synthetic.p)[-40]
     scores = score_groups(predictions, "flag_rate", Settings(threshold="top:40"))
     assert [score.value for score in scores] == pytest.approx(
         [flagged[name == REGION].mean() for name in sorted(set(REGION))]
@@ -87,7 +92,7 @@ def test_a_groups_interval_uses_the_count_column():
     columns = {"label": [1, 1, 0, 1], "predicted": [1, 0, 0, 1], "n": [30, 10, 5, 9], "region": list("aaab")}
     predictions = loaded(columns, count="n")
     grouping = groups.group_by_column(predictions, "region", True)
-    estimates = group_scores.measured(evaluate(predictions, Settings()), ["recall"], grouping.groups)
+    estimates = group_scores.group_estimates(evaluate(predictions, Settings()), ["recall"], grouping.groups)
     value, interval = estimates[0]["recall"]
     assert [group.size for group in grouping.groups] == [45, 9]
     assert (value, interval.low, interval.high) == pytest.approx(
@@ -101,11 +106,11 @@ def with_missing(values, marker=""):
 
 COLUMNS = {
     "words": with_missing(REGION),
-    "whole": made.age,
+    "whole": synthetic.age,
     "fractions": with_missing(rng.normal(size=SIZE), "NA"),
-    "mostly zero": np.where(rng.random(SIZE) < 0.7, 0, made.noise),
-    "tiny": made.noise * 1e-12,
-    "infinite": np.where(rng.random(SIZE) < 0.3, np.inf, made.noise),
+    "mostly zero": np.where(rng.random(SIZE) < 0.7, 0, synthetic.noise),
+    "tiny": synthetic.noise * 1e-12,
+    "infinite": np.where(rng.random(SIZE) < 0.3, np.inf, synthetic.noise),
     "hours": (DAY + rng.integers(0, 200, SIZE).astype("m8[h]")).astype("M8[s]").astype(str),
     **{
         f"{span} days": with_missing(DAY + rng.integers(0, span, SIZE))
@@ -122,7 +127,7 @@ def test_groups_partition_the_rows_and_each_filter_selects_its_group(kind):
     assert len({group.name for group in bins}) == len(bins)
     assert sorted(np.concatenate([group.rows for group in bins])) == list(range(SIZE))
     for group in bins:
-        assert keep(predictions, *group.filters).rows.tolist() == group.rows.tolist(), group.name
+        assert apply_filter(predictions, *group.filters).rows.tolist() == group.rows.tolist(), group.name
 
 
 @pytest.mark.parametrize(
@@ -204,7 +209,7 @@ def test_a_group_with_few_positives_is_tested_only_on_metrics_that_do_not_need_t
 
 
 def test_folds_are_excluded_from_the_search():
-    assert weakest(loaded({**BINARY, "cv_fold": made.fold})) is None
+    assert weakest(loaded({**BINARY, "cv_fold": synthetic.fold})) is None
     assert [name for name in ("Fold", "foldId", "scaffold", "folder") if groups.is_fold_column(name)] == [
         "Fold",
         "foldId",

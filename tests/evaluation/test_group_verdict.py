@@ -11,8 +11,8 @@ from dashboard.intake import load
 from dashboard.settings import Filter, Settings, Wording
 from dashboard.tasks.registry import evaluate
 from tests.command import run, scored
-from tests.intake import made
-from tests.intake.made import loaded
+from tests.intake import synthetic
+from tests.intake.synthetic import loaded
 from tests.reading import read_path
 from tests.shared import shared
 from tests.task_files import sample
@@ -95,7 +95,14 @@ def test_a_gap_that_comes_from_more_positives_says_so():
 
 
 def test_crossed_columns_have_the_rows_of_both_values(tmp_path):
-    rows = pd.DataFrame({"label": made.y, "score": made.p, "pet": made.PETS[made.k], "side": made.coin})
+    rows = pd.DataFrame(
+        {
+            "label": synthetic.y,
+            "score": synthetic.p,
+            "pet": synthetic.PETS[synthetic.k],
+            "side": synthetic.coin,
+        }
+    )
     rows.to_csv(tmp_path / "a.csv", index=False)
     groups = scored(tmp_path / "a.csv", "--by", "pet,side", "--intervals")["models"]["score"]["groups"][
         "pet × side"
@@ -118,7 +125,11 @@ def test_crossed_columns_have_the_rows_of_both_values(tmp_path):
     ("name", "label"), [("churn", None), ("pets", None), ("pets", "dog"), ("diabetes", None)]
 )
 def test_diagnose_and_present_give_the_same_verdict_on_the_same_class(name, label):
-    pets = {"label": made.PETS[made.k], **made.per_class("p_{}", made.PETS, made.probs), "side": made.coin}
+    pets = {
+        "label": synthetic.PETS[synthetic.k],
+        **synthetic.per_class("p_{}", synthetic.PETS, synthetic.probs),
+        "side": synthetic.coin,
+    }
     predictions = loaded(pets) if name == "pets" else sample(name)
     pages = [
         Page(page, predictions, Settings(label=label, wording=Wording(rows="rows")))
@@ -150,9 +161,9 @@ def test_a_small_group_that_is_always_missed_is_named():
 
 
 def test_a_report_can_omit_the_name_of_the_group():
-    columns = {"label": made.y, "score": np.where(made.coin, made.p, 1 - made.p)}
+    columns = {"label": synthetic.y, "score": np.where(synthetic.coin, synthetic.p, 1 - synthetic.p)}
     search = search_groups(
-        evaluate(loaded({**columns, "region": np.where(made.coin, "Oslo", "Lima")}), Settings())
+        evaluate(loaded({**columns, "region": np.where(synthetic.coin, "Oslo", "Lima")}), Settings())
     )
     assert "Lima" in group_verdict(search).headline
     private = group_verdict(search, name_groups=False)

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn import metrics as reference
 
 from dashboard.settings import Settings
-from dashboard.tasks.common.track import bands_of
+from dashboard.tasks.common.threshold_slider import confidence_bands
 from dashboard.tasks.registry import evaluate
 from tests.rivals import from_arrays, rivals
 from tests.task_files import sample
@@ -22,7 +22,7 @@ def first_model_intervals(predictions, keys, settings=DEFAULTS):
 @pytest.mark.parametrize("name", ["twenty", "digits", "topics", "diabetes", "wine", "translations"])
 def test_every_interval_has_width_contains_its_value_and_stays_in_range(name):
     evaluation = evaluate(sample(name), DEFAULTS)
-    offered = [metric for metric in evaluation.offered.values() if not metric.on_request]
+    offered = [metric for metric in evaluation.available_metrics.values() if not metric.on_request]
     keys = [metric.key for metric in offered]
     values, intervals = evaluation.values(keys), evaluation.intervals(keys)
     no_interval = {"tp", "fp", "fn", "tn", "max_error", "ece"}
@@ -94,7 +94,7 @@ def test_one_positive_row_gives_no_interval_and_no_band():
     assert {interval.reason for interval in first_model_intervals(predictions, BINARY_KEYS).values()} == {
         "there is only one positive row"
     }
-    assert bands_of(evaluate(predictions, DEFAULTS)) == "there is only one positive row"
+    assert confidence_bands(evaluate(predictions, DEFAULTS)) == "there is only one positive row"
 
 
 @pytest.mark.parametrize(("positives", "warned"), [(49, True), (50, False)])

@@ -7,7 +7,7 @@ from dashboard.evaluation.scarcity import scarcity
 from dashboard.settings import Settings, Wording
 from dashboard.tasks.registry import evaluate
 from metrics.catalogue import CATALOGUE
-from tests.intake.made import loaded
+from tests.intake.synthetic import loaded
 
 ROWS = np.arange(2000)
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 from sklearn import metrics as reference
 
-from dashboard.evaluation.comparisons import PRIMARY_METRIC, comparisons
-from dashboard.evaluation.scoreboard import Scoreboard, other_metrics_summary, verdict
+from dashboard.evaluation.comparisons import PRIMARY_METRIC, compare_models
+from dashboard.evaluation.scoreboard import Scoreboard, comparison_verdict, other_metrics_summary
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from tests.rivals import from_arrays, rivals
@@ -18,20 +18,20 @@ def board(predictions, settings=DEFAULTS):
 
 
 def headline_of(scoreboard):
-    return verdict(scoreboard).headline
+    return comparison_verdict(scoreboard).headline
 
 
 def test_the_verdict_names_the_better_model_with_both_values():
     predictions = rivals(skills=(1, 2))
     a, b = (reference.roc_auc_score(predictions.truth, model.scores) for model in predictions.models)
-    result = verdict(board(predictions))
+    result = comparison_verdict(board(predictions))
     assert result.headline == "b is significantly better than a on ROC AUC."
     assert result.numbers.startswith(f"b {b:.3f} vs. a {a:.3f}, a difference of {b - a:+.3f} (95% CI ")
     assert result.lay_summary.startswith(f"b is better than a. b scores {b:.3f} and a scores {a:.3f}")
 
 
 def test_the_verdict_says_which_models_are_significantly_worse():
-    result = verdict(board(sample("churn")))
+    result = comparison_verdict(board(sample("churn")))
     assert result.headline == "No significant difference in ROC AUC between logistic and boosting."
     assert result.numbers.endswith("logistic is significantly better than naive_bayes.")
     assert "Holm, 3 pairs" in result.details
@@ -57,7 +57,7 @@ def test_labels_against_scores_are_compared_on_a_metric_that_both_have():
         predictions, models=(scored, replace(labelled, scores=None, predicted=labelled.scores >= 0.5))
     )
     assert headline_of(board(mixed)).startswith("a is significantly better than b on F1")
-    assert comparisons(evaluate(mixed, DEFAULTS), ["roc_auc"]) == []
+    assert compare_models(evaluate(mixed, DEFAULTS), ["roc_auc"]) == []
 
 
 def test_the_summary_names_metrics_that_go_the_other_way():
@@ -73,7 +73,7 @@ def verdict_from_counts(both, only_a, only_b, neither):
     truth, a, b = np.ones(4, bool), np.array([1, 1, 0, 0], bool), np.array([1, 0, 1, 0], bool)
     rows = from_arrays("binary", truth, a=a * 1.0, b=b * 1.0)
     rows = replace(rows, count=np.array([both, only_a, only_b, neither], float))
-    return verdict(board(rows, Settings(metrics=("accuracy",))))
+    return comparison_verdict(board(rows, Settings(metrics=("accuracy",))))
 
 
 def test_the_outcome_depends_on_the_tolerance_as_well_as_on_significance():

@@ -8,13 +8,13 @@ import pytest
 import breakeven
 from dashboard.display.blocks import Conclusion
 from dashboard.errors import InputError
-from dashboard.evaluation.calibration import class_errors
+from dashboard.evaluation.calibration import ece_by_class
 from dashboard.settings import Settings
 from dashboard.settings.file import dump_settings
 from dashboard.settings.tolerances import Tolerances
 from dashboard.tasks.registry import evaluate
 from tests.command import run, scored
-from tests.intake.made import loaded
+from tests.intake.synthetic import loaded
 from tests.words.reader import Page
 
 FAULT, NO_FAULT = "fault", "no fault that matters"
@@ -128,6 +128,6 @@ def test_the_worst_label_is_ranked_by_the_users_tolerance():
     columns = {"labels": ["a|b", "a", ""], "p_a": [0.56] * 3, "p_b": [0.03] * 3, "n": [1e3, 49e3, 50e3]}
     predictions = loaded(columns, task="multilabel", count="n")
     for tolerance, worst in ((None, "b"), (0.03, "a")):
-        errors = class_errors(evaluate(predictions, Settings(tolerances=Tolerances(calibration=tolerance))))
+        errors = ece_by_class(evaluate(predictions, Settings(tolerances=Tolerances(calibration=tolerance))))
         assert next(iter(errors)) == worst
         assert errors == pytest.approx({"a": 0.06, "b": 0.02})

@@ -4,18 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dashboard.evaluation.money import bill_of, total_range
+from dashboard.evaluation.money import cost_summary, total_cost_interval
 from dashboard.settings import Filter, Roles, Settings
 from dashboard.tasks.registry import evaluate
 from metrics.costs import Costs
 from tests.command import scored
-from tests.intake import made
-from tests.intake.made import SIZE, loaded
+from tests.intake import synthetic
+from tests.intake.synthetic import SIZE, loaded
 from tests.pages import drawn
 from tests.shared import shared
 
 COPIES = np.repeat(np.arange(SIZE), 20)
-VISITS = {"patient_id": COPIES, "label": made.y[COPIES], "score": made.p[COPIES]}
+VISITS = {"patient_id": COPIES, "label": synthetic.y[COPIES], "score": synthetic.p[COPIES]}
 
 
 def codes(predictions, settings=None):
@@ -33,7 +33,7 @@ def test_the_clinic_difference_is_clustered_by_patient():
 
 
 def test_an_id_with_few_values_marks_the_intervals_until_either_answer_is_given():
-    columns = {"patient_id": np.arange(SIZE) % 29, "label": made.y, "score": made.p}
+    columns = {"patient_id": np.arange(SIZE) % 29, "label": synthetic.y, "score": synthetic.p}
     asked = loaded(columns)
     question = asked.finding("maybe-a-unit")
     assert "too narrow?" in drawn("explore", asked, Settings()).text
@@ -56,15 +56,15 @@ def test_an_id_with_few_values_marks_the_intervals_until_either_answer_is_given(
     ],
 )
 def test_only_an_entity_id_becomes_the_cluster_column(name, values, is_unit):
-    assert (loaded({name: values, "label": made.y, "score": made.p}).roles.unit == name) == is_unit
+    assert (loaded({name: values, "label": synthetic.y, "score": synthetic.p}).roles.unit == name) == is_unit
 
 
 def test_a_filter_can_remove_the_repeats_or_leave_few_clusters():
     columns = {
         "patient": np.arange(SIZE) // 2,
         "visit": np.arange(SIZE) % 2,
-        "label": made.y,
-        "score": made.p,
+        "label": synthetic.y,
+        "score": synthetic.p,
     }
     small, first = {name: values[:40] for name, values in columns.items()}, Filter("visit", ("0",))
     assert "maybe-a-unit" in codes(loaded(small)) - codes(loaded(small), Settings(filters=(first,)))
@@ -74,7 +74,7 @@ def test_a_filter_can_remove_the_repeats_or_leave_few_clusters():
 
 def test_duplicates_do_not_make_a_verdict_significant_once_clustered(tmp_path):
     region = np.random.default_rng(0).choice(list("abc"), SIZE)
-    calibrated = np.random.default_rng(1).random(SIZE) < made.p
+    calibrated = np.random.default_rng(1).random(SIZE) < synthetic.p
     pd.DataFrame({**VISITS, "label": calibrated[COPIES] * 1, "region": region[COPIES]}).to_csv(
         tmp_path / "a.csv", index=False
     )
@@ -97,7 +97,7 @@ def test_a_minimum_recall_has_no_guarantee_with_clusters():
 def test_the_interval_of_a_total_cost_is_clustered():
     def width(columns, **roles):
         evaluation = evaluate(loaded(columns, **roles), Settings(costs=Costs(1.0, 5.0)))
-        return np.ptp(total_range(evaluation, bill_of(evaluation)))
+        return np.ptp(total_cost_interval(evaluation, cost_summary(evaluation)))
 
-    unclustered = width({"label": made.y, "score": made.p})
+    unclustered = width({"label": synthetic.y, "score": synthetic.p})
     assert width(VISITS, unit="patient_id") == pytest.approx(20 * unclustered, rel=0.03)

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from dashboard.intake.spelling import widen_float32
+from dashboard.intake.parsing import widen_float32
 from tests.intake.tables import CLEAN, CSV, parquet, read
 from tests.shared import ROOT
 from tests.tables import from_columns

@@ -10,7 +10,7 @@ from sklearn import metrics as sk
 
 from dashboard.intake import load
 from dashboard.settings import Roles
-from tests.intake.made import PETS, from_text, groups, k, sigmoid, top
+from tests.intake.synthetic import PETS, from_text, groups, k, sigmoid, top
 from tests.reading import read_path
 from tests.shared import ROOT
 

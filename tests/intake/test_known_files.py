@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from dashboard.intake import Unsure, load
+from dashboard.intake import AmbiguousRolesError, load
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Roles
 from tests.reading import read_path
@@ -76,7 +76,7 @@ def test_reference_files_need_no_options(name, truth, predicted, key, published)
 
 def test_biomarkers_with_uninformative_names_raise_a_question_with_the_right_default():
     table = read_path(shared("reference/asah.csv"))
-    with pytest.raises(Unsure, match="--score") as raised:
+    with pytest.raises(AmbiguousRolesError, match="--score") as raised:
         load(table)
     predictions = load(table, raised.value.best)
     wfns, s100b = (ORACLES["roc_auc"](predictions, predictions.model(name)) for name in ("wfns", "s100b"))
@@ -89,7 +89,7 @@ def test_a_sample_opens_with_no_options_and_no_warning(key):
     predictions = load(read_path(SAMPLES[key].path))
     assert predictions.task == SAMPLES[key].task
     assert len(predictions.models) == {"churn": 3, "twenty": 1}.get(key, 2)
-    assert not predictions.left_out and all(finding.level == "info" for finding in predictions.findings)
+    assert not predictions.excluded and all(finding.level == "info" for finding in predictions.findings)
 
 
 def test_the_first_sample_has_close_models_whose_curves_cross_and_a_weak_group():

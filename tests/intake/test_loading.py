@@ -8,10 +8,11 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake import column_roles
-from tests.intake.made import (
+from tests.intake.synthetic import (
     PETS,
     age,
     codes,
+    finding_texts,
     fold,
     from_text,
     ids,
@@ -20,7 +21,6 @@ from tests.intake.made import (
     noise,
     p,
     remedies,
-    said,
     sentences,
     y,
 )
@@ -96,17 +96,17 @@ def test_incomplete_rows_are_excluded_and_listed_once():
             "svm": [0.8, 0.5, 0.1, 0.3, 0.6, 0.3],
         }
     )
-    assert [(excluded.reason, excluded.rows.tolist()) for excluded in predictions.left_out] == [
+    assert [(excluded.reason, excluded.rows.tolist()) for excluded in predictions.excluded] == [
         ("no truth in 'y'", [1, 3]),
         ("no score in 'rf'", [2]),
     ]
     assert predictions.rows.tolist() == [0, 4, 5] and predictions.models[1].scores.tolist() == [0.8, 0.6, 0.3]
-    assert "Excluded 2 of 6 rows with no truth" in said(predictions)
+    assert "Excluded 2 of 6 rows with no truth" in finding_texts(predictions)
 
 
 def test_empty_row_is_not_counted_as_excluded():
     predictions = loaded({"y": [1, None, 0], "score": [0.9, None, 0.2]})
-    assert (len(predictions), predictions.left_out, predictions.findings) == (2, (), ())
+    assert (len(predictions), predictions.excluded, predictions.findings) == (2, (), ())
 
 
 def test_a_file_with_no_complete_row_is_rejected():
@@ -117,7 +117,7 @@ def test_a_file_with_no_complete_row_is_rejected():
 def test_infinite_score_is_kept_but_infinite_regression_prediction_is_not():
     scored = loaded({"y": [1, 0, 1], "score": [np.inf, -np.inf, 2.0]})
     measured = loaded({"actual": [1.5, 2.5, 3.5], "pred": [1.0, np.inf, 3.2]})
-    assert len(scored) == 3 and "'score' has infinite scores (2 in total)" in said(scored)
+    assert len(scored) == 3 and "'score' has infinite scores (2 in total)" in finding_texts(scored)
     assert measured.rows.tolist() == [0, 2]
 
 

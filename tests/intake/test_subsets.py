@@ -4,18 +4,16 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.intake import against_rest, keep, set_aside
+from dashboard.intake import apply_filter, split_off_validation, to_one_vs_rest
 from dashboard.intake.selection import select
 from dashboard.settings import Filter, Settings
-from tests.intake.made import (
+from tests.intake.synthetic import (
     PETS,
     TAGS,
     age,
-    chances,
     codes,
     coin,
     fold,
-    has,
     k,
     loaded,
     noise,
@@ -23,6 +21,8 @@ from tests.intake.made import (
     per_class,
     probs,
     remedies,
+    tag_scores,
+    tag_truth,
     top,
     y,
 )
@@ -56,7 +56,7 @@ def suggested_filter(predictions):
     ],
 )
 def test_a_filter_keeps_its_rows_with_their_scores_and_weights(chosen, passes):
-    subset, rows = keep(loaded(COLUMNS, weight="w"), chosen), np.flatnonzero(passes & (fold != 4))
+    subset, rows = apply_filter(loaded(COLUMNS, weight="w"), chosen), np.flatnonzero(passes & (fold != 4))
     np.testing.assert_equal(
         [subset.rows, subset.truth, subset.models[0].scores, subset.weight],
         [rows, y[rows], p[rows], noise[rows]],
@@ -74,7 +74,7 @@ def test_a_filter_keeps_its_rows_with_their_scores_and_weights(chosen, passes):
 )
 def test_a_filter_that_cannot_work_says_why(chosen, message):
     with pytest.raises(InputError, match=message):
-        keep(loaded(COLUMNS), chosen)
+        apply_filter(loaded(COLUMNS), chosen)
 
 
 @pytest.mark.parametrize(
@@ -89,14 +89,14 @@ def test_a_filter_that_cannot_work_says_why(chosen, message):
 )
 def test_training_rows_get_a_warning_that_the_suggested_filter_removes(split):
     mixed = loaded({"y": y, "p": p, **split})
-    subset = keep(mixed, suggested_filter(mixed))
+    subset = apply_filter(mixed, suggested_filter(mixed))
     assert "training-rows" in codes(mixed) and "training-rows" not in codes(subset)
     assert select(mixed, (), None).rows.tolist() == subset.rows.tolist()
     assert (subset.rows.tolist(), suggested_filter(subset)) == (np.flatnonzero(fold == 4).tolist(), None)
 
 
 def test_range_filter_distinguishes_ids_that_are_equal_as_floats():
-    subset = keep(
+    subset = apply_filter(
         loaded({"y": y, "p": p, "id": 2**62 + np.arange(len(y))}), Filter("id", low=str(2**62 + 199))
     )
     assert subset.rows.tolist() == list(range(199, len(y)))
@@ -108,13 +108,13 @@ def test_train_as_a_vehicle_is_not_a_split():
 
 def test_unaligned_stacked_models_get_a_warning_and_a_filter():
     pooled = loaded({"model": np.where(coin, "forest", "ridge"), "y": y, "p": p})
-    one = keep(pooled, suggested_filter(pooled))
+    one = apply_filter(pooled, suggested_filter(pooled))
     assert "pooled-runs" in codes(pooled) and "pooled-runs" not in codes(one)
     assert (len(one), suggested_filter(one)) == ((coin == coin[0]).sum(), None)
 
 
 def test_a_class_against_the_rest_is_a_binary_problem():
-    one = against_rest(loaded({"y": PETS[k], "pred": PETS[top], **per_class("p_{}", PETS, probs)}), "dog")
+    one = to_one_vs_rest(loaded({"y": PETS[k], "pred": PETS[top], **per_class("p_{}", PETS, probs)}), "dog")
     assert (one.task, one.label, one.classes) == ("binary", "dog", ("not dog", "dog"))
     np.testing.assert_equal(
         [one.truth, one.models[0].predicted, one.models[0].scores], [k == 1, top == 1, probs[:, 1]]
@@ -122,15 +122,15 @@ def test_a_class_against_the_rest_is_a_binary_problem():
 
 
 def test_a_label_against_the_rest_is_a_binary_problem():
-    whole = loaded({**per_class("true_{}", TAGS, has), **per_class("p_{}", TAGS, chances)})
-    one = against_rest(whole, "rock")
-    np.testing.assert_equal([one.truth, one.models[0].scores], [has[:, 2] == 1, chances[:, 2]])
+    whole = loaded({**per_class("true_{}", TAGS, tag_truth), **per_class("p_{}", TAGS, tag_scores)})
+    one = to_one_vs_rest(whole, "rock")
+    np.testing.assert_equal([one.truth, one.models[0].scores], [tag_truth[:, 2] == 1, tag_scores[:, 2]])
     with pytest.raises(InputError, match="no class 'folk'"):
-        against_rest(whole, "folk")
+        to_one_vs_rest(whole, "folk")
 
 
 def test_missing_validation_column_error_gives_its_purpose_and_a_remedy():
     tune_on = Filter("split", ("val",))
-    for step, given in ((set_aside, [tune_on]), (select, [(), tune_on])):
+    for step, given in ((split_off_validation, [tune_on]), (select, [(), tune_on])):
         with pytest.raises(InputError, match=r"'split' to select the validation set by.*\(--tune-on ''\)"):
             step(loaded(COLUMNS), *given)

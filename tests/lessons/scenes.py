@@ -1,7 +1,7 @@
 """Helpers that give the tests access to a lesson's experiments and blocks."""
 
 from dashboard.display.blocks import Panel
-from dashboard.lessons.contents import CONTENTS, EVERYTHING
+from dashboard.lessons.contents import ALL_LESSONS, CONTENTS
 from dashboard.lessons.kit.page import Location, lesson_blocks, load_lesson
 
 STEPS = [(name, number) for name in CONTENTS for number in range(1, len(load_lesson(name).steps) + 1)]
@@ -23,7 +23,7 @@ def column(shown, key):
 
 
 def blocks_of(name, step, settings, data=None):
-    return lesson_blocks(Location.of(EVERYTHING, name, {"step": step}), settings, data)
+    return lesson_blocks(Location.of(ALL_LESSONS, name, {"step": step}), settings, data)
 
 
 def panel_in(blocks):

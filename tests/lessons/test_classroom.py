@@ -9,12 +9,12 @@ from html import unescape
 import pytest
 
 from dashboard.command.cli import main
-from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course
-from dashboard.lessons.kit.downloads import for_a_class
+from dashboard.lessons.contents import ALL_LESSONS, CONTENTS, PATHS, Course
+from dashboard.lessons.kit.downloads import teacher_downloads
 from dashboard.lessons.kit.exercises import generate_exercise
 from dashboard.lessons.kit.page import load_lesson
 from dashboard.lessons.kit.worksheets import Homework
-from dashboard.report.course import zipped
+from dashboard.report.course import course_zip
 from dashboard.settings import Settings
 
 
@@ -58,10 +58,12 @@ def test_a_teacher_picks_the_lessons_and_their_order(tmp_path):
 
 
 def test_the_download_on_learn_has_the_lessons_of_the_path_that_was_picked():
-    switch = for_a_class(EVERYTHING, Settings(), zipped).build()[0]
-    blocks = for_a_class(EVERYTHING, switch.apply(Settings(), PATHS["generation"].lessons), zipped).build()
+    switch = teacher_downloads(ALL_LESSONS, Settings(), course_zip).build()[0]
+    blocks = teacher_downloads(
+        ALL_LESSONS, switch.apply(Settings(), PATHS["generation"].lessons), course_zip
+    ).build()
     (download,) = (block for block in blocks if getattr(block, "file_name", "").endswith(".zip"))
-    names = zipfile.ZipFile(io.BytesIO(download.make())).namelist()
+    names = zipfile.ZipFile(io.BytesIO(download.build())).namelist()
     lessons = [name for name in names if "learn-" in name]
     assert lessons == [
         f"breakeven-course/learn-{name}.html" for name in ("bleu-rouge", "perplexity", "beyond-overlap")

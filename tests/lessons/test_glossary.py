@@ -3,11 +3,11 @@ from html import unescape
 
 import pytest
 
-from dashboard.display.findings import EXPLAINED, finding_blocks
+from dashboard.display.findings import LINK_BY_CODE, finding_blocks
 from dashboard.display.live.mount import mount
 from dashboard.findings import Finding
 from dashboard.lessons.concepts import CONCEPTS
-from dashboard.lessons.contents import CONTENTS, EVERYTHING
+from dashboard.lessons.contents import ALL_LESSONS, CONTENTS
 from dashboard.lessons.glossary import glossary_blocks
 from dashboard.lessons.kit.page import Location
 from metrics.catalogue import CATALOGUE
@@ -92,13 +92,13 @@ def test_every_term_is_found_by_its_chinese_name_and_has_a_lesson_that_exists():
 
 def test_a_finding_links_to_a_step_or_an_entry_that_exists():
     documented = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
-    for code, link in EXPLAINED.items():
+    for code, link in LINK_BY_CODE.items():
         assert f"`{code}`" in documented
         if link.page == "glossary":
             assert link.query["metric"] in CONCEPTS
         else:
             assert (
-                Location.of(EVERYTHING, link.page.removeprefix("learn-"), link.query).link("").query
+                Location.of(ALL_LESSONS, link.page.removeprefix("learn-"), link.query).link("").query
                 == link.query
             )
 
@@ -108,7 +108,7 @@ def test_every_finding_on_reliability_is_explained():
         (ROOT / "docs/findings.md").read_text(encoding="utf-8").partition("## Reliability of the result")[2]
     )
     codes = re.findall(r"^\| `([\w-]+)`", table, re.MULTILINE)
-    assert codes and set(codes) <= EXPLAINED.keys()
+    assert codes and set(codes) <= LINK_BY_CODE.keys()
 
 
 def test_a_finding_s_link_is_in_the_app_and_not_in_a_report():

@@ -8,16 +8,16 @@ import pytest
 from pytest import approx
 
 import metrics
-from dashboard.display.blocks import DataUpload, Grid, Inline, Link, Needs, Slot
+from dashboard.display.blocks import DataUpload, Grid, Inline, Link, SampleOffer, Slot
 from dashboard.display.live.mount import mount
 from dashboard.display.live.wire import plain_data
 from dashboard.intake import load
 from dashboard.intake.samples import SAMPLES
-from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS
+from dashboard.lessons.contents import ALL_LESSONS, CONTENTS, PATHS
 from dashboard.lessons.kit.class_options import ON_MY_DATA
 from dashboard.lessons.kit.index import index_blocks
 from dashboard.lessons.kit.page import Location, lesson_blocks, load_lesson
-from dashboard.lessons.kit.steps import Loaded
+from dashboard.lessons.kit.steps import OpenData
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
 from tests.lessons.scenes import STEPS, blocks_of, experiment, panel_in
@@ -45,7 +45,7 @@ def sample(key):
 
 
 def open_data(predictions, name, settings=MY_DATA):
-    return Loaded(evaluate(predictions, settings), name)
+    return OpenData(evaluate(predictions, settings), name)
 
 
 def data_note(blocks):
@@ -94,7 +94,7 @@ def pages_visited(page, query, rel):
     while True:
         name = page.removeprefix("learn-")
         yield name, query.get("step", "1")
-        location = Location.of(PATHS.get(query.get("path"), EVERYTHING), name, query)
+        location = Location.of(PATHS.get(query.get("path"), ALL_LESSONS), name, query)
         if not (
             link := next(
                 (link for link in links(lesson_blocks(location, Settings())) if link.rel == rel), None
@@ -104,7 +104,7 @@ def pages_visited(page, query, rel):
         page, query = link.page, link.query
 
 
-@pytest.mark.parametrize("course", [EVERYTHING, *PATHS.values()], ids=lambda course: course.title)
+@pytest.mark.parametrize("course", [ALL_LESSONS, *PATHS.values()], ids=lambda course: course.title)
 def test_next_and_back_visit_every_step_of_a_course_in_order(course):
     expected = [
         (name, step)
@@ -116,7 +116,7 @@ def test_next_and_back_visit_every_step_of_a_course_in_order(course):
 
 
 def test_the_index_leads_to_every_lesson():
-    assert [link.page for link in links(index_blocks(EVERYTHING))][:-1] == [
+    assert [link.page for link in links(index_blocks(ALL_LESSONS))][:-1] == [
         f"learn-{name}" for name in CONTENTS
     ]
 
@@ -145,7 +145,7 @@ def test_a_step_says_what_it_needs_and_runs_on_the_sample_that_it_offers(name, n
     ],
 )
 def test_the_note_says_whether_the_data_is_a_sample(key, is_sample, expected):
-    data = Loaded(evaluate(sample(key), MY_DATA), "name", is_sample)
+    data = OpenData(evaluate(sample(key), MY_DATA), "name", is_sample)
     assert data_note(blocks_of("auc", "1", MY_DATA, data)).text.startswith(expected)
 
 
@@ -198,7 +198,7 @@ def test_edge_case_data_gets_a_working_panel_or_a_note_on_what_is_needed(kind, t
     data = open_data(load(read_path(tmp_path / "mine.csv"), Roles(truth=("y",), **roles)), "mine.csv")
     for name, number in DATA_STEPS:
         blocks = blocks_of(name, str(number), MY_DATA, data)
-        if isinstance(data_note(blocks), Needs):
+        if isinstance(data_note(blocks), SampleOffer):
             continue
         stops = panel_in(blocks).stops
         texts = [stops.frame(value)["sentence"] + stops.frame(value)["formulas"] for value in stops.ordered]

@@ -9,13 +9,13 @@ import pytest
 from pytest import approx
 from sklearn.metrics import precision_score, recall_score
 
-from dashboard.display.blocks import Bar, Panel, Sentence
+from dashboard.display.blocks import Panel, Sentence, Toolbar
 from dashboard.display.live.mount import mount
 from dashboard.errors import InputError
 from dashboard.intake import load
 from dashboard.lessons.kit.class_options import ON_MY_DATA
 from dashboard.lessons.kit.page import load_lesson
-from dashboard.lessons.kit.steps import Loaded
+from dashboard.lessons.kit.steps import OpenData
 from dashboard.lessons.kit.typed_rows import both_curves, read_rows
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
@@ -68,7 +68,7 @@ def test_any_typed_text_keeps_the_boxes_and_gets_a_panel_or_a_warning(name, numb
             if random.random() < (0.1 if box.placeholder else 0.9):
                 settings = settings.set(box.option, random.choice((random_text, random_rows))(random))
         blocks = blocks_of(name, str(number), settings)
-        assert any(isinstance(block, Bar) for block in blocks)
+        assert any(isinstance(block, Toolbar) for block in blocks)
         drawn += assert_usable(blocks)
     assert 10 < drawn < 150
 
@@ -109,7 +109,7 @@ def test_whatever_file_is_open_each_step_runs_on_it_or_on_its_example(seed):
     while predictions is None:
         with contextlib.suppress(InputError):
             predictions = random_file(random)
-    data = Loaded(evaluate(predictions, settings), "mine.csv")
+    data = OpenData(evaluate(predictions, settings), "mine.csv")
     for name, number in DATA_STEPS:
         if load_lesson(name).steps[number - 1].requirement.read(data.evaluation) is not None:
             assert assert_usable(blocks_of(name, str(number), settings, data)), (name, number)
@@ -117,7 +117,7 @@ def test_whatever_file_is_open_each_step_runs_on_it_or_on_its_example(seed):
 
 def test_text_over_the_limit_is_rejected_and_not_truncated():
     reference = next(
-        block for block in blocks_of("bleu-rouge", "5", Settings()) if isinstance(block, Bar)
+        block for block in blocks_of("bleu-rouge", "5", Settings()) if isinstance(block, Toolbar)
     ).blocks[0]
     assert "a" * 400 in dict(reference.apply(Settings(), "a" * 400).options).values()
     with pytest.raises(InputError, match="“Reference” has 401 characters, and the limit is 400"):

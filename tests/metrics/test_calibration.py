@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression
 import metrics
 from metrics.calibration import (
     Calibration,
-    even_edges,
+    adaptive_edges,
     expected_calibration_error,
-    fitting_edges,
     quantile_edges,
+    uniform_edges,
 )
 from metrics.uncertainty.methods import Sampling
 from metrics.uncertainty.reliability import reliability
@@ -32,7 +32,7 @@ def ece(*arguments):
 
 def test_the_points_are_those_of_scikit_learn():
     truth, scores = calibrated_sample(1000)
-    for strategy, edges in (("uniform", even_edges()), ("quantile", quantile_edges(scores))):
+    for strategy, edges in (("uniform", uniform_edges()), ("quantile", quantile_edges(scores))):
         frequencies, means = calibration_curve(truth, scores, n_bins=10, strategy=strategy)
         bins = reliability(truth, scores, edges).bins
         assert [point.share for point in bins] == pytest.approx(frequencies)
@@ -41,7 +41,7 @@ def test_the_points_are_those_of_scikit_learn():
 
 def test_scores_of_exactly_0_and_1_fall_in_the_end_bins():
     truth, scores = np.array([0, 1, 1, 1, 0], bool), np.array([0, 0, 1, 1, 1.0])
-    bins = reliability(truth, scores, even_edges()).bins
+    bins = reliability(truth, scores, uniform_edges()).bins
     assert [(point.low, point.high, point.rows) for point in bins] == [(0, 0.1, 2), (0.9, 1, 3)]
     assert ece(truth, scores) == pytest.approx(2 / 5 * 1 / 2 + 3 / 5 * 1 / 3)
 
@@ -66,8 +66,8 @@ def test_scores_that_are_not_probabilities_have_no_ece():
 
 def test_a_bin_has_wilsons_interval_and_uses_counts_but_not_the_scale_of_weights():
     truth, scores, amounts = np.array([True, False]), np.array([0.31, 0.35]), np.array([12.0, 28])
-    (counted,) = reliability(truth, scores, even_edges(), Sampling(count=amounts)).bins
-    (weighted,) = reliability(truth, scores, even_edges(), Sampling(weight=amounts)).bins
+    (counted,) = reliability(truth, scores, uniform_edges(), Sampling(count=amounts)).bins
+    (weighted,) = reliability(truth, scores, uniform_edges(), Sampling(weight=amounts)).bins
     assert (counted.interval.low, counted.interval.high) == pytest.approx(
         binomtest(12, 40).proportion_ci(method="wilson")
     )
@@ -87,7 +87,8 @@ def test_calibrated_scores_rarely_exceed_the_null_ece_and_inflated_ones_do():
             (truth, scores**power) for truth, scores in (calibrated_sample(400, seed) for seed in range(100))
         )
         return sum(
-            ece(truth, scores) > reliability(truth, scores, even_edges()).chance for truth, scores in problems
+            ece(truth, scores) > reliability(truth, scores, uniform_edges()).null_ece
+            for truth, scores in problems
         )
 
     assert 1 <= rejections(1) <= 10
@@ -158,7 +159,7 @@ def test_copies_of_a_row_add_no_evidence_when_clustered():
 
 def test_adaptive_bins_split_the_top_decile_of_a_rare_outcome():
     scores = np.append(np.linspace(0.001, 0.02, 9500), np.linspace(0.02, 1, 500))
-    assert np.diff(fitting_edges(scores)).max() < 0.21 < 0.9 < np.diff(quantile_edges(scores)).max()
+    assert np.diff(adaptive_edges(scores)).max() < 0.21 < 0.9 < np.diff(quantile_edges(scores)).max()
 
 
 def test_repeated_positives_with_a_score_of_0_are_significant():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from metrics.catalogue import CATALOGUE, for_task, search
-from metrics.catalogue.index import key_of
+from metrics.catalogue.index import resolve_key
 from metrics.undefined import reason_of
 from tests.metrics.problems import CLASSES, KINDS, TASKS, problem
 from tests.metrics.references import REFERENCES
@@ -172,7 +172,7 @@ def test_a_misspelling_or_a_topic_still_finds_metrics(typed, key):
 
 
 def test_a_name_resolves_to_a_key_only_if_it_is_unambiguous():
-    assert [*map(key_of, ["Sensitivity", "recall", "top-k accuracy"])] == [
+    assert [*map(resolve_key, ["Sensitivity", "recall", "top-k accuracy"])] == [
         "recall",
         "recall",
         "top-k accuracy",

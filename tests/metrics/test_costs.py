@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import metrics
-from metrics.costs import Costs, Ledger, Term, steady_range
+from metrics.costs import CostCurve, Costs, CostTerm, near_optimal_cost_range
 from metrics.ranking import Ranking
 from metrics.review import cheapest_band, edge_for_capacity
 from metrics.rules import parse_rule
@@ -24,7 +24,7 @@ class Rows:
         self.scores = np.round(rng.normal(self.truth), 1)
         self.amount, self.weight = rng.integers(0, 30, 40).astype(float), rng.integers(0, 4, 40).astype(float)
         ranked = (Ranking.of(self.truth, self.scores, self.weight * factor) for factor in (1, self.amount))
-        self.ledger = Ledger(next(ranked), COSTS, {"amount": next(ranked)})
+        self.ledger = CostCurve(next(ranked), COSTS, {"amount": next(ranked)})
         self.edges = [*np.unique(self.scores), 99]
 
     def reviewed(self, low, high):
@@ -45,16 +45,16 @@ class Rows:
 @pytest.mark.parametrize(
     ("text", "term"),
     [
-        ("1e3", Term(1000)),
-        ("Loan amount", Term(0, 1, "Loan amount")),
-        (" 5 + 0.2 * amount", Term(5, 0.2, "amount")),
-        ("-5-金额", Term(-5, -1, "金额")),
-        ("1*30-day loss", Term(0, 1, "30-day loss")),
-        ("__import__('os')", Term(0, 1, "__import__('os')")),
+        ("1e3", CostTerm(1000)),
+        ("Loan amount", CostTerm(0, 1, "Loan amount")),
+        (" 5 + 0.2 * amount", CostTerm(5, 0.2, "amount")),
+        ("-5-金额", CostTerm(-5, -1, "金额")),
+        ("1*30-day loss", CostTerm(0, 1, "30-day loss")),
+        ("__import__('os')", CostTerm(0, 1, "__import__('os')")),
     ],
 )
 def test_a_cost_term_is_parsed_and_round_trips(text, term):
-    assert Term.parse(text) == Term.parse(str(term)) == term
+    assert CostTerm.parse(text) == CostTerm.parse(str(term)) == term
 
 
 def test_a_column_with_a_comma_survives_in_a_rule():
@@ -85,7 +85,7 @@ def test_the_cheapest_band_within_a_capacity(seed, capacity):
     assert rows.total(high, low, 1) == pytest.approx(min(rows.total(b, a, 1) for a, b in pairs))
     assert rows.ledger.with_review(high, low, 1) == pytest.approx(rows.total(high, low, 1))
     widest = max(rows.weight @ rows.reviewed(a, b) for a, b in pairs if b == rows.edges[-5])
-    edge = edge_for_capacity(rows.ledger.rows, rows.edges[-5], capacity)
+    edge = edge_for_capacity(rows.ledger.ranking, rows.edges[-5], capacity)
     assert rows.weight @ rows.reviewed(edge, rows.edges[-5]) == widest
 
 
@@ -102,7 +102,7 @@ def test_the_cheapest_threshold_above_a_given_edge(seed):
 def test_the_range_of_false_negative_costs_for_which_a_threshold_is_near_optimal(seed):
     rows = Rows(seed)
     best, perfect = min(rows.edges, key=rows.total), rows.total(99, -99)
-    low, high = steady_range(rows.ledger, best, 0.05)
+    low, high = near_optimal_cost_range(rows.ledger, best, 0.05)
     for miss in np.geomspace(0.02, 50, 60):
         minimum = min(rows.total(edge, miss=miss) for edge in rows.edges)
         assert (rows.total(best, miss=miss) - perfect <= 1.05 * (minimum - perfect)) == (low <= miss <= high)

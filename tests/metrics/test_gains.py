@@ -11,7 +11,7 @@ def ranked(truth, scores):
 
 def test_gains_count_the_positives_in_the_top_rows():
     result = gains(ranked([1, 1, 0, 1, 0, 0, 0, 0, 1, 0], range(10, 0, -1)), [0.1, 0.2, 0.5, 1])
-    assert result.found == pytest.approx([0.25, 0.5, 0.75, 1])
+    assert result.recall == pytest.approx([0.25, 0.5, 0.75, 1])
     assert result.lift == pytest.approx([2.5, 2.5, 1.5, 1])
 
 

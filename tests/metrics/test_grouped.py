@@ -3,19 +3,19 @@ import pytest
 from sklearn import metrics as sk
 
 from metrics import ranking as areas
-from metrics.grouped import is_exact_at, largest_errors, with_reach
+from metrics.grouped import error_bounds, is_exact_at, with_upper_bounds
 from metrics.ranking import Ranking
 
 
 def grouped(truth, scores):
     lower, upper = np.floor(scores), np.ceil(scores)
-    return with_reach(Ranking.of(truth, lower), lower, upper)
+    return with_upper_bounds(Ranking.of(truth, lower), lower, upper)
 
 
 def test_the_auc_error_bound_is_half_the_pairs_that_share_a_group():
     # Of the four pairs, one shares the group from 1 to 2.
     ranking = grouped(np.array([True, True, False, False]), np.array([3.0, 1.5, 1.2, 0.0]))
-    assert largest_errors(ranking)["roc_auc"] == 1 / 8
+    assert error_bounds(ranking)["roc_auc"] == 1 / 8
     assert [is_exact_at(ranking, threshold) for threshold in (0.5, 1, 1.3, 2, 2.5, 9)] == [
         True,
         True,
@@ -39,4 +39,4 @@ def test_no_order_within_the_groups_exceeds_the_error_bounds(seed):
         "pr_auc": areas.pr_auc(ranking) - areas.pr_auc(exact),
         "bep": areas.break_even(ranking).value - areas.break_even(exact).value,
     }
-    assert [key for key in errors if abs(errors[key]) > largest_errors(ranking)[key] + 1e-12] == []
+    assert [key for key in errors if abs(errors[key]) > error_bounds(ranking)[key] + 1e-12] == []

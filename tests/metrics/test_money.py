@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from metrics.cost_matrix import CostMatrix, cost_curve, flag_none_cost, total_cost
 from metrics.counts import Counts
-from metrics.money import Prices, cost_curve, cost_of_flagging_nobody, total_cost
 from metrics.ranking import Ranking
 
-PRICES = Prices(fp=2, fn=50, tp=-10, tn=0.5)
+PRICES = CostMatrix(fp=2, fn=50, tp=-10, tn=0.5)
 
 
 def test_the_total_adds_costs_and_subtracts_gains():
@@ -23,5 +23,5 @@ def test_the_cost_curve_matches_summing_each_rows_cost():
     assert cost_curve(ranking, PRICES) == pytest.approx(
         [summed_cost(scores >= threshold) for threshold in ranking.thresholds]
     )
-    assert cost_of_flagging_nobody(ranking, PRICES) == pytest.approx(summed_cost(False))
+    assert flag_none_cost(ranking, PRICES) == pytest.approx(summed_cost(False))
     assert cost_curve(ranking, PRICES)[-1] == pytest.approx(summed_cost(True))

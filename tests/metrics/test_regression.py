@@ -25,14 +25,14 @@ def test_mape_reports_the_rows_that_make_it_undefined_and_has_a_value_without_th
     errors = Errors.of(np.array([0, 10, 0, -20]), np.array([1, 11, 2, -26]), np.array([0.0, 1, 1, 1]))
     assert regression.mape(errors).reason == "the true value is 0 in 1 row"
     assert regression.rows_without_mape(errors).tolist() == [2]
-    assert regression.mape_of_the_rest(errors) == pytest.approx(0.2)
+    assert regression.mape_where_defined(errors) == pytest.approx(0.2)
 
 
 def test_rmsle_reports_the_rows_that_make_it_undefined_and_has_a_value_without_them():
     errors = Errors.of(np.array([1, 3, 0]), np.array([-1, -7, np.e - 1]))
     assert regression.rmsle(errors).reason == "the prediction is -1 or less in 2 rows"
     assert regression.rows_without_rmsle(errors).tolist() == [0, 1]
-    assert regression.rmsle_of_the_rest(errors) == pytest.approx(1)
+    assert regression.rmsle_where_defined(errors) == pytest.approx(1)
 
 
 def test_one_undefined_output_leaves_the_average_undefined_with_its_reason():

@@ -63,7 +63,7 @@ def test_a_count_is_the_same_as_repeating_the_row():
     for weight in (None, np.ones(50)):
         counted = stability(truth, scores, F1, count=count, weight=weight)
         assert counted.thresholds.tolist() == repeated.thresholds.tolist()
-        assert counted.judged == repeated.judged
+        assert counted.out_of_bag_counts == repeated.out_of_bag_counts
 
 
 def test_counts_stabilise_the_threshold_and_weights_do_not():

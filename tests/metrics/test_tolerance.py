@@ -26,4 +26,4 @@ def test_a_true_zero_is_within_a_relative_tolerance_only_if_predicted_exactly():
 
 def test_the_tolerance_for_a_fraction_is_the_smallest_that_includes_it():
     summary = Tolerance.of(np.zeros(4), np.array([1, -2, 2, 5]))
-    assert [summary.needed_for(fraction) for fraction in (0.25, 0.26, 0.75, 1)] == [1, 2, 2, 5]
+    assert [summary.quantile(fraction) for fraction in (0.25, 0.26, 0.75, 1)] == [1, 2, 2, 5]

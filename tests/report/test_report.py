@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dashboard.display.charts.crowd import Segment, apportioned, crowd_frame, crowd_size
+from dashboard.display.charts.icon_array import Segment, apportioned, icon_array_frame, icon_array_population
 from dashboard.intake import load
 from dashboard.intake.samples import SAMPLES
 from dashboard.report import report
@@ -178,7 +178,7 @@ def test_labels_only_report_has_counts_but_no_slider():
 
 def test_icon_array_adds_up_and_scales_for_rare_positives():
     assert apportioned([1, 1, 1], 1000) == [334, 333, 333]
-    assert [crowd_size(share) for share in (0.16, 0.01, 0.002, 0.00002, 0)] == [
+    assert [icon_array_population(share) for share in (0.16, 0.01, 0.002, 0.00002, 0)] == [
         1000,
         1000,
         10_000,
@@ -186,7 +186,7 @@ def test_icon_array_adds_up_and_scales_for_rare_positives():
         1000,
     ]
     groups = [Segment("a", "Caught", "", ""), Segment("b", "Left alone", "", "")]
-    frame = crowd_frame(groups, [30, 9970], 10_000)
+    frame = icon_array_frame(groups, [30, 9970], 10_000)
     x, y = np.array(frame["a_x"]), np.array(frame["a_y"])
     assert abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 == 30
     assert "9,000 more left alone" in frame["crowd_caption"]

@@ -4,9 +4,9 @@ import json
 import re
 from dataclasses import replace
 
-from dashboard.settings import ChosenOn, DisplayName, Filter, Roles, Scenario, Settings, Threshold
+from dashboard.settings import DisplayName, Filter, Roles, Scenario, Settings, Threshold, TuningRecord
 from dashboard.settings.file import dump_settings
-from dashboard.settings.names import with_aliases_resolved, with_display_names, with_original_names
+from dashboard.settings.names import with_display_names, with_moved_columns, with_original_names
 from dashboard.settings.values import ClassCosts
 from metrics.costs import Costs
 
@@ -23,7 +23,7 @@ def settings_naming(column, model, label):
         baseline=model,
         label=label,
         threshold=rule,
-        thresholds=(Threshold(model, label, 0.0, rule, rows=ChosenOn("a.csv", "1", (condition,), 9)),),
+        thresholds=(Threshold(model, label, 0.0, rule, rows=TuningRecord("a.csv", "1", (condition,), 9)),),
         costs=costs,
         class_costs=(ClassCosts(label, costs),),
         scenarios=(Scenario("Plan", 0.5, model),),
@@ -51,14 +51,14 @@ def test_every_setting_follows_a_column_that_moves():
         IN_THE_FILE.roles, truth=("amt",), scores=("xgb",), weight="amt", dataset="amt", run=("amt",)
     )
     stored = replace(IN_THE_FILE, roles=roles, names=(DisplayName("model", "xgb", "Trees"),))
-    moved = dump_settings(with_aliases_resolved(stored, {"amt": "size", "xgb": "gbm"}))
+    moved = dump_settings(with_moved_columns(stored, {"amt": "size", "xgb": "gbm"}))
     assert json.loads(moved) == json.loads(
         dump_settings(stored).replace(b"amt", b"size").replace(b"xgb", b"gbm")
     )
 
 
 def test_the_settings_of_a_removed_model_and_column_are_dropped_but_costs_are_kept():
-    left = with_aliases_resolved(IN_THE_FILE, {"amt": None, "xgb": None})
+    left = with_moved_columns(IN_THE_FILE, {"amt": None, "xgb": None})
     assert (left.model, left.current, left.baseline, left.tune_on, left.roles.unit) == (None,) * 5
     assert (left.filters, left.by, left.thresholds, left.scenarios, left.roles.flipped) == ((),) * 5
     assert (left.costs, left.label) == (IN_THE_FILE.costs, "pos")

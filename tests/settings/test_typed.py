@@ -1,7 +1,7 @@
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.settings.typed import read_number
+from dashboard.settings.numbers import read_number
 
 
 @pytest.mark.parametrize(

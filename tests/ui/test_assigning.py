@@ -113,7 +113,7 @@ def test_a_column_has_one_role_and_scores_keep_the_order_of_the_file():
 def test_an_invalid_role_is_rejected_beside_its_control(column, role, reason):
     tab = opened(patients().drop(columns="old_prob"))
     before = tab.state
-    (rejected,) = tab.assign(column, role).refusals.values()
+    (rejected,) = tab.assign(column, role).rejected_edits.values()
     assert reason in rejected.message
     assert (tab.failed, tab.state) == (None, before)
 

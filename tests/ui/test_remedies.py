@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from dashboard.findings import Remedy
+from dashboard.intake.read_errors import ASK
 from dashboard.intake.reading import File
-from dashboard.intake.refusals import ASK
 from dashboard.intake.source import DataSource
 from dashboard.progress import silent
 from dashboard.settings import FLAGS, Filter, Settings

@@ -7,10 +7,10 @@ import pytest
 from sklearn import metrics as reference
 
 from dashboard.display import blocks as b
-from dashboard.display.live.mount import mount, runs
+from dashboard.display.live.mount import group_html_blocks, mount
 from dashboard.settings import Settings
 from dashboard.tasks.binary.evaluation import flagged_rows
-from dashboard.tasks.common.track import BANDS
+from dashboard.tasks.common.threshold_slider import BANDS
 from dashboard.tasks.registry import evaluate
 from dashboard.views.compare.curves import describe_dominance
 from dashboard.views.compare.page import compare
@@ -125,7 +125,7 @@ def test_one_class_is_compared_against_the_rest():
 
 def test_the_download_holds_every_pair():
     (download,) = page(rivals(skills=(1, 2, 3, 4)), Settings(metrics=("roc_auc", "accuracy")), b.Download)
-    assert len(pd.read_csv(io.BytesIO(download.make()))) == 2 * 6
+    assert len(pd.read_csv(io.BytesIO(download.build()))) == 2 * 6
 
 
 EDGE_CASES = {
@@ -152,7 +152,7 @@ def test_awkward_data_is_drawn_with_no_bare_nan(name):
         b.Conclusion | b.Sentence | b.Table | b.Chart,
     )
     assert blocks[0].headline.endswith(".")
-    for run in runs(blocks):
+    for run in group_html_blocks(blocks):
         assert "nan" not in str(mount(run).data).lower()
 
 

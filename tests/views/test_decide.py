@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.display import blocks as b
-from dashboard.display.live.mount import mount, runs
+from dashboard.display.live.mount import group_html_blocks, mount
 from dashboard.errors import InputError
 from dashboard.intake import load
 from dashboard.intake.samples import SAMPLES
@@ -33,16 +33,16 @@ def binary_data(truth=TRUTH, scores=SCORES, **amounts):
 
 def expanded(blocks):
     """Yield every block, including those inside folds, and render each one to check that it can be."""
-    for run in runs(blocks):
+    for run in group_html_blocks(blocks):
         if isinstance(run, list | b.Panel):
             mount(run)
     for block in blocks:
         yield block
         if isinstance(block, b.Fold):
             yield from expanded(block.build())
-        elif isinstance(block, b.Later):
+        elif isinstance(block, b.Deferred):
             yield from expanded(block.build(silent))
-        elif isinstance(block, b.Bar | b.Settled | b.Grid | b.Inline):
+        elif isinstance(block, b.Toolbar | b.UpdatedOnRelease | b.Grid | b.Inline):
             yield from expanded(block.blocks)
 
 
@@ -109,7 +109,9 @@ def test_rules_with_the_same_result_share_a_point_on_the_curve():
 
 def test_only_the_selected_goals_controls_are_shown():
     def controls(page):
-        bars = (bar for bar in decide(evaluate(page.predictions, page.settings)) if isinstance(bar, b.Bar))
+        bars = (
+            bar for bar in decide(evaluate(page.predictions, page.settings)) if isinstance(bar, b.Toolbar)
+        )
         return [block.label for bar in bars for block in bar.blocks if isinstance(block, b.Control)]
 
     page = Page(binary_data())
@@ -353,4 +355,4 @@ def test_edge_cases_get_a_readable_recommendation(predictions, settings):
     assert [sentence.tone for sentence in page.of(b.Sentence)].count("lead") == 1
     assert not {"nan", "inf", "-inf"} & set(page.text.replace(".", " ").split())
     assert "expect about undefined" not in page.text
-    assert page.of(b.Download)[0].make()
+    assert page.of(b.Download)[0].build()

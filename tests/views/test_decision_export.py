@@ -16,7 +16,7 @@ from dashboard.intake import load
 from dashboard.settings import NO_TUNING, Filter, Roles, Settings
 from dashboard.settings.file import dump_settings
 from dashboard.tasks.registry import evaluate
-from dashboard.views.decide.handover import handover
+from dashboard.views.decide.export import export_decision
 from metrics.costs import Costs
 from tests.command import run, scored
 from tests.pages import drawn
@@ -166,7 +166,7 @@ FILES = {
 
 
 def exported_files(evaluation):
-    archive = zipfile.ZipFile(io.BytesIO(handover(evaluation)))
+    archive = zipfile.ZipFile(io.BytesIO(export_decision(evaluation)))
     return {name: archive.read(name).decode() for name in archive.namelist()}
 
 
@@ -183,9 +183,13 @@ def test_exported_sql_and_python_reproduce_the_counts(kind, tmp_path):
 
     decided = duckdb.sql(files["rule.sql"]).df()
     exec(files["rule.py"], code := {})
-    assert decided.decision.tolist() == [*map(code["decide"], predictions.to_dict("records"))]
-    flagged = Counter(decided.label[decided.decision == "flag"])
-    assert (flagged[1], flagged[0], (decided.decision == "review").sum()) == (counts.tp, counts.fp, reviewed)
+    assert decided.saved_threshold.tolist() == [*map(code["decide"], predictions.to_dict("records"))]
+    flagged = Counter(decided.label[decided.saved_threshold == "flag"])
+    assert (flagged[1], flagged[0], (decided.saved_threshold == "review").sum()) == (
+        counts.tp,
+        counts.fp,
+        reviewed,
+    )
     assert reviewed > 50
 
 

@@ -13,20 +13,20 @@ from dashboard.evaluation import group_scores
 from dashboard.evaluation.calibration import BINNING
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Filter, Settings
-from dashboard.tasks.binary.mistakes import open_cell, opened_outcome
-from dashboard.tasks.common.crosstab import opened_cell
-from dashboard.tasks.common.rows import OPENED
-from dashboard.tasks.multiclass.mistakes import confusion_matrix
+from dashboard.tasks.binary.error_analysis import open_cell, selected_outcome_blocks
+from dashboard.tasks.common.crosstab import selected_cell_blocks
+from dashboard.tasks.common.rows import SELECTED_CELL
+from dashboard.tasks.multiclass.error_analysis import confusion_matrix
 from dashboard.tasks.registry import evaluate
 from dashboard.views.diagnose.page import diagnose
-from tests.intake import made
-from tests.intake.made import loaded
+from tests.intake import synthetic
+from tests.intake.synthetic import loaded
 from tests.pages import unfolded
 from tests.task_files import sample
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-BINARY = {"label": made.y, "score": made.p}
-PETS = {"label": made.PETS[made.k], **made.per_class("p_{}", made.PETS, made.probs)}
+BINARY = {"label": synthetic.y, "score": synthetic.p}
+PETS = {"label": synthetic.PETS[synthetic.k], **synthetic.per_class("p_{}", synthetic.PETS, synthetic.probs)}
 
 
 def page(predictions, settings=None):
@@ -49,11 +49,11 @@ def text_of(blocks):
 
 
 def downloaded(blocks, label="Download these rows"):
-    return pd.read_csv(io.BytesIO(first(blocks, b.Download, label=label).make()), keep_default_na=False)
+    return pd.read_csv(io.BytesIO(first(blocks, b.Download, label=label).build()), keep_default_na=False)
 
 
 def html(blocks):
-    return mount([block for block in blocks if isinstance(block, b.Drawn)]).data["html"]
+    return mount([block for block in blocks if isinstance(block, b.HtmlBlock)]).data["html"]
 
 
 @pytest.mark.parametrize("key", SAMPLES)
@@ -79,47 +79,53 @@ def test_the_churn_sample_is_weakest_on_prepaid_and_a_button_keeps_those_rows():
 
 
 def test_folds_get_their_mean_and_sd():
-    areas = [sk.roc_auc_score(made.y[made.fold == n], made.p[made.fold == n]) for n in range(5)]
+    areas = [
+        sk.roc_auc_score(synthetic.y[synthetic.fold == n], synthetic.p[synthetic.fold == n]) for n in range(5)
+    ]
     mean, deviation = statistics.mean(areas), statistics.stdev(areas)
-    assert page(loaded({**BINARY, "fold": made.fold}))[0].headline == (
+    assert page(loaded({**BINARY, "fold": synthetic.fold}))[0].headline == (
         f"ROC AUC is {mean:.3f} ± {deviation:.3f} (mean ± SD) over 5 folds."
     )
 
 
 def test_a_clicked_cell_lists_its_rows_the_most_confident_first_until_it_is_closed():
-    predictions = loaded({**BINARY, "note": [f"=A{n}" for n in range(made.SIZE)]})
-    assert opened_outcome(evaluate(predictions, Settings())) == []
+    predictions = loaded({**BINARY, "note": [f"=A{n}" for n in range(synthetic.SIZE)]})
+    assert selected_outcome_blocks(evaluate(predictions, Settings())) == []
     assert open_cell(Settings(), [2.4, 0]) == Settings()
     for point, positive, flagged in (([0.9, 0.2], 1, 0), ([-0.3, 1.3], 0, 1)):
         settings = open_cell(Settings(threshold=0.4), point)
-        blocks = list(unfolded(opened_outcome(evaluate(predictions, settings))))
+        blocks = list(unfolded(selected_outcome_blocks(evaluate(predictions, settings))))
         rows = downloaded(blocks)
-        expected = made.p[(made.y == positive) & ((made.p >= 0.4) == flagged)]
+        expected = synthetic.p[(synthetic.y == positive) & ((synthetic.p >= 0.4) == flagged)]
         assert rows.score.tolist() == sorted(expected, reverse=bool(flagged))
         assert rows.note.str.startswith("'=").all()
-        assert opened_outcome(evaluate(predictions, first(blocks, b.Button).apply(settings))) == []
+        assert selected_outcome_blocks(evaluate(predictions, first(blocks, b.Button).apply(settings))) == []
 
 
 def test_a_multiclass_cell_lists_its_rows_and_the_most_common_error_opens_by_default():
     predictions = loaded(PETS)
     crosstab = confusion_matrix(evaluate(predictions, Settings()))
     clicked = crosstab.chart("count").on_click(Settings(), [0, 2])
-    blocks = opened_cell(evaluate(predictions, clicked), crosstab)
-    expected = made.probs[(made.k == 2) & (made.top == 0), 0]
+    blocks = selected_cell_blocks(evaluate(predictions, clicked), crosstab)
+    expected = synthetic.probs[(synthetic.k == 2) & (synthetic.top == 0), 0]
     assert downloaded(blocks).confidence.tolist() == sorted(expected, reverse=True)
-    matrix = sk.confusion_matrix(made.k, made.top)
+    matrix = sk.confusion_matrix(synthetic.k, synthetic.top)
     assert len(downloaded(page(predictions))) == (matrix - np.diag(matrix.diagonal())).max()
 
 
 @pytest.mark.parametrize("stale", ["fn", '["yak", "cat"]', "[1]", "7"])
 def test_a_cell_that_this_file_lacks_is_closed(stale):
-    evaluation = evaluate(loaded(PETS), Settings().set(OPENED, stale))
-    assert opened_cell(evaluation, confusion_matrix(evaluation)) == []
+    evaluation = evaluate(loaded(PETS), Settings().set(SELECTED_CELL, stale))
+    assert selected_cell_blocks(evaluation, confusion_matrix(evaluation)) == []
 
 
 def test_regression_and_multilabel_list_their_worst_rows():
-    errors = downloaded(page(loaded({"actual": made.price, "predicted": made.guess})))["predicted − true"]
-    assert errors.abs().tolist() == pytest.approx(sorted(abs(made.guess - made.price), reverse=True))
+    errors = downloaded(page(loaded({"actual": synthetic.price, "predicted": synthetic.price_pred})))[
+        "predicted − true"
+    ]
+    assert errors.abs().tolist() == pytest.approx(
+        sorted(abs(synthetic.price_pred - synthetic.price), reverse=True)
+    )
     columns = {"labels": ["a|b", "a", "c", "b|c"], "predicted": ["a|b", "a|c", "a|b", "b|c"]}
     rows = downloaded(page(loaded(columns, task="multilabel")))
     assert rows[["false negatives", "false positives"]].to_numpy().tolist() == [["c", "a, b"], ["", "c"]]
@@ -149,17 +155,17 @@ def test_the_calibration_verdict_describes_the_error(predicted, observed, headli
 
 def test_one_class_has_its_own_brier_score():
     tiles = first(page(loaded(PETS), Settings(label="dog")), b.Tiles).tiles
-    assert tiles[1].value == f"{sk.brier_score_loss(made.k == 1, made.probs[:, 1]):.3f}"
+    assert tiles[1].value == f"{sk.brier_score_loss(synthetic.k == 1, synthetic.probs[:, 1]):.3f}"
 
 
 def test_scores_that_are_not_probabilities_say_so():
     assert "cannot be checked: some scores are outside" in text_of(
-        page(loaded({**BINARY, "score": made.logit}))
+        page(loaded({**BINARY, "score": synthetic.logit}))
     )
 
 
 def test_the_form_sets_widens_and_clears_a_filter():
-    predictions = loaded({**BINARY, "age": made.age, "fold": made.fold})
+    predictions = loaded({**BINARY, "age": synthetic.age, "fold": synthetic.fold})
     settings = first(page(predictions), b.Select, label="Filter by").apply(Settings(), "age")
     for label, text in (("From", " 30 "), ("To", "40")):
         settings = first(page(predictions, settings), b.TextBox, label=label).apply(settings, text)
@@ -171,7 +177,7 @@ def test_the_form_sets_widens_and_clears_a_filter():
 
 
 def test_a_groups_name_stays_text():
-    region = np.where(made.coin, "<img src=x>", "<b>y")
+    region = np.where(synthetic.coin, "<img src=x>", "<b>y")
     markup = html(page(loaded({**BINARY, "region": region}), Settings().set(group_scores.COLUMN, "region")))
     assert "&lt;img src=x&gt;" in markup
     assert "<img" not in markup
@@ -179,7 +185,11 @@ def test_a_groups_name_stays_text():
 
 def test_hundreds_of_groups_send_only_a_few_and_the_download_has_all():
     predictions = loaded(
-        {"label": made.y, "predicted": made.cut, "shop": [f"s{n // 2}" for n in range(made.SIZE)]}
+        {
+            "label": synthetic.y,
+            "predicted": synthetic.y_pred,
+            "shop": [f"s{n // 2}" for n in range(synthetic.SIZE)],
+        }
     )
     blocks = page(predictions, Settings(metrics=("accuracy",)).set(group_scores.COLUMN, "shop"))
     assert "too small to test" in blocks[0].headline
@@ -189,17 +199,20 @@ def test_hundreds_of_groups_send_only_a_few_and_the_download_has_all():
 
 EDGE_CASES = [
     ({"label": [1], "score": [1.0]}, {"task": "binary"}),
-    ({"label": [0] * 40, "score": made.p[:40], "region": ["a", "b"] * 20}, {"task": "binary"}),
+    ({"label": [0] * 40, "score": synthetic.p[:40], "region": ["a", "b"] * 20}, {"task": "binary"}),
     (
         {"label": [0, 1] * 20, "score": [0.0] * 40, "row": [1, 2] * 20},
         {"scores": ("score",), "predicted": ()},
     ),
-    ({**BINARY, "score": np.where(made.p > 0.9, np.inf, made.p), "age": made.age}, {}),
-    ({**BINARY, "w": made.coin * made.noise, "region": made.PETS[made.coin]}, {"weight": "w"}),
-    ({**PETS, "n": made.fold}, {"count": "n"}),
+    ({**BINARY, "score": np.where(synthetic.p > 0.9, np.inf, synthetic.p), "age": synthetic.age}, {}),
+    (
+        {**BINARY, "w": synthetic.coin * synthetic.noise, "region": synthetic.PETS[synthetic.coin]},
+        {"weight": "w"},
+    ),
+    ({**PETS, "n": synthetic.fold}, {"count": "n"}),
     ({"actual": [2.5] * 50, "predicted": [2.5] * 50, "region": ["a", "b"] * 25}, {"task": "regression"}),
     ({"labels": ["a|b", "c"], "predicted": ["a|b", "c"]}, {"task": "multilabel"}),
-    ({"logprobs": [*map(str, made.logprobs)], "region": made.PETS[made.k]}, {}),
+    ({"logprobs": [*map(str, synthetic.logprobs)], "region": synthetic.PETS[synthetic.k]}, {}),
 ]
 
 

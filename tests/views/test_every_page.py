@@ -85,7 +85,7 @@ EDGE_CASES = {
 def check_every_page(predictions, settings):
     for page in PAGES:
         result = drawn(page, predictions, settings)
-        assert result.refusals == [], page
+        assert result.errors == [], page
         assert result.text or page in ("compare", "decide"), page
         assert not [markup for markup in result.html + result.figures if TAG in markup], page
         text = result.text.replace("−inf ranks lowest, and +inf highest", "")  # This one is deliberate.

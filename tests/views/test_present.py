@@ -12,7 +12,7 @@ from sklearn import metrics as sk
 
 from dashboard.display import blocks as b
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.yardstick import yardstick_verdict
+from dashboard.evaluation.baseline import baseline_verdict
 from dashboard.intake import load
 from dashboard.phrases import Affixes
 from dashboard.progress import silent
@@ -24,8 +24,8 @@ from dashboard.settings.tolerances import Tolerances
 from dashboard.tasks.registry import evaluate
 from dashboard.views.present.panel import Presentation, story_panel
 from metrics.costs import Costs
-from tests.intake import made
-from tests.intake.made import SIZE, loaded
+from tests.intake import synthetic
+from tests.intake.synthetic import SIZE, loaded
 from tests.pages import PAGES, drawn
 from tests.reading import read_path
 from tests.shared import shared
@@ -35,14 +35,20 @@ from tests.words.reader import Page, Shown
 
 SHUFFLE = np.random.default_rng(4).permutation(SIZE)
 TASKS = {
-    "scores": ({"label": made.y}, {"score": made.p}),
-    "labels": ({"label": made.y}, {"predicted": made.cut}),
-    "multiclass": ({"label": made.PETS[made.k]}, {"predicted": made.PETS[made.top]}),
-    "multilabel": ({"labels": made.joined(made.has, "|")}, {"predicted": made.joined(made.given, "|")}),
-    "label scores": ({"labels": made.joined(made.has, "|")}, made.per_class("p_{}", made.TAGS, made.chances)),
-    "regression": ({"actual": made.price}, {"predicted": made.guess}),
-    "clustering": ({"label": made.PETS[made.k]}, {"cluster": made.groups}),
-    "text": ({"reference": made.sentences}, {"output": made.rewritten}),
+    "scores": ({"label": synthetic.y}, {"score": synthetic.p}),
+    "labels": ({"label": synthetic.y}, {"predicted": synthetic.y_pred}),
+    "multiclass": ({"label": synthetic.PETS[synthetic.k]}, {"predicted": synthetic.PETS[synthetic.top]}),
+    "multilabel": (
+        {"labels": synthetic.joined(synthetic.tag_truth, "|")},
+        {"predicted": synthetic.joined(synthetic.tag_predicted, "|")},
+    ),
+    "label scores": (
+        {"labels": synthetic.joined(synthetic.tag_truth, "|")},
+        synthetic.per_class("p_{}", synthetic.TAGS, synthetic.tag_scores),
+    ),
+    "regression": ({"actual": synthetic.price}, {"predicted": synthetic.price_pred}),
+    "clustering": ({"label": synthetic.PETS[synthetic.k]}, {"cluster": synthetic.groups}),
+    "text": ({"reference": synthetic.sentences}, {"output": synthetic.rewritten}),
 }
 
 
@@ -75,10 +81,10 @@ def test_headline_distinguishes_a_good_model_from_its_shuffled_predictions(task)
 @pytest.mark.parametrize(
     "columns",
     [
-        {"label": made.y, "score": [0.3] * SIZE},
-        {"label": made.PETS[made.k], "predicted": ["cat"] * SIZE},
-        {"label": made.PETS[made.k], "cluster": [0] * SIZE},
-        {"reference": made.sentences, "output": [made.sentences[0]] * SIZE},
+        {"label": synthetic.y, "score": [0.3] * SIZE},
+        {"label": synthetic.PETS[synthetic.k], "predicted": ["cat"] * SIZE},
+        {"label": synthetic.PETS[synthetic.k], "cluster": [0] * SIZE},
+        {"reference": synthetic.sentences, "output": [synthetic.sentences[0]] * SIZE},
     ],
 )
 def test_constant_model_is_no_better_than_the_baseline(columns):
@@ -87,7 +93,9 @@ def test_constant_model_is_no_better_than_the_baseline(columns):
 
 def test_singleton_clusters_do_not_beat_the_baseline():
     rows = loaded(
-        {"label": made.PETS[made.k], "cluster": np.arange(SIZE)}, task="clustering", predicted=("cluster",)
+        {"label": synthetic.PETS[synthetic.k], "cluster": np.arange(SIZE)},
+        task="clustering",
+        predicted=("cluster",),
     )
     tone, text = first_screen(rows)
     assert tone != "better"
@@ -190,10 +198,10 @@ def test_slider_and_axes_show_the_unit():
     chart = page.chart("Error distribution")
     assert (
         page.all(b.Panel)[0].label
-        == page.chart("Estimates within each tolerance").across
+        == page.chart("Estimates within each tolerance").x_title
         == "Tolerance (km/h)"
     )
-    assert (chart.across, chart.up) == ("Estimate minus actual value (km/h)", "Number of trips")
+    assert (chart.x_title, chart.y_title) == ("Estimate minus actual value (km/h)", "Number of trips")
 
 
 def test_proposed_model_is_compared_with_the_current_one():
@@ -245,7 +253,7 @@ def test_display_names_apply_on_every_page_and_change_no_number(page):
     plain, named = (
         drawn(page, sample("churn"), variant) for variant in (settings, replace(settings, names=NAMES))
     )
-    assert not named.refusals
+    assert not named.errors
     assert re.findall(r"\d[\d.,]*", named.text) == re.findall(r"\d[\d.,]*", plain.text)
     assert not re.search(r"\bplan\b|tenure_months|churn\b(?!\.csv)|(?<!Scores: )boosting", named.text)
 
@@ -261,7 +269,7 @@ def test_controls_and_exported_code_use_the_files_names_under_display_names():
     page = Page("decide", predictions, moved)
     archive = next(
         download for download in page.all(b.Download) if download.file_name.endswith(".zip")
-    ).make()
+    ).build()
     files = zipfile.ZipFile(io.BytesIO(archive))
     assert b"Model: New one" in files.read("decision.txt")
     assert b'"boosting" >=' in files.read("rule.sql")
@@ -271,12 +279,11 @@ def test_controls_and_exported_code_use_the_files_names_under_display_names():
 def test_duplicate_display_name_is_rejected():
     settings = Settings(names=(DisplayName("model", "boosting", "logistic"),))
     assert (
-        "Another model is already called 'logistic'"
-        in drawn("explore", sample("churn"), settings).refusals[0]
+        "Another model is already called 'logistic'" in drawn("explore", sample("churn"), settings).errors[0]
     )
 
 
-SCORED = {"label": made.y, "score": made.p}
+SCORED = {"label": synthetic.y, "score": synthetic.p}
 IMBALANCED = np.repeat(["a", "b", "c"], [700, 150, 150])
 
 
@@ -299,7 +306,11 @@ def test_headline_has_a_caveat_if_the_model_loses_on_another_measure(columns, se
 
 def test_reviewed_rows_count_as_neither_missed_nor_cleared():
     evaluation = evaluate(loaded(SCORED), Settings(threshold=0.7, review_from=0.3))
-    story, truth, scores = evaluation.task.story(evaluation), np.array(made.y) == 1, np.array(made.p)
+    story, truth, scores = (
+        evaluation.task.story(evaluation),
+        np.array(synthetic.y) == 1,
+        np.array(synthetic.p),
+    )
     sizes = {group.name: size for group, size in zip(story.groups, story.current.sizes, strict=True)}
     assert sizes["Reviewed"] == np.sum((scores >= 0.3) & (scores < 0.7))
     assert sizes["Missed"] == np.sum(truth & (scores < 0.3))
@@ -313,7 +324,7 @@ def test_weighted_counts_are_labelled_as_weighted():
 
 
 def test_saving_within_its_margin_of_error_may_be_chance():
-    useless = loaded({"label": made.y, "score": np.array(made.p)[SHUFFLE]})
+    useless = loaded({"label": synthetic.y, "score": np.array(synthetic.p)[SHUFFLE]})
     assert (
         "could be due to chance"
         in first_screen(useless, Settings(threshold="cost:1,1", costs=Costs(1, 1.1)))[1]
@@ -348,8 +359,8 @@ def binary_data(truth, scores):
 
 
 def test_baseline_verdict_gives_the_auc_and_its_skill_score_in_standard_terms():
-    auc = sk.roc_auc_score(made.y, made.p)
-    verdict = yardstick_verdict(evaluate(loaded(SCORED), Settings()))
+    auc = sk.roc_auc_score(synthetic.y, synthetic.p)
+    verdict = baseline_verdict(evaluate(loaded(SCORED), Settings()))
     assert verdict.headline == "Significantly better than the baseline."
     assert Shown(verdict.numbers).numbers("ROC AUC is # (95% CI") == [auc]
     assert Shown(verdict.details).numbers("The skill score is #") == [2 * auc - 1]
@@ -357,7 +368,7 @@ def test_baseline_verdict_gives_the_auc_and_its_skill_score_in_standard_terms():
 
 
 def test_presenter_can_raise_the_tolerance_until_the_gain_is_only_slight():
-    assert 2 * sk.roc_auc_score(made.y, made.p) - 1 < 0.9
+    assert 2 * sk.roc_auc_score(synthetic.y, synthetic.p) - 1 < 0.9
     page = Page("present", loaded(SCORED)).after("Tolerance for the headline", 0.99)
     verdict = page.all(b.Conclusion)[0]
     assert page.settings.tolerances == Tolerances(baseline=0.99)
@@ -372,7 +383,7 @@ def test_inconclusive_baseline_verdict_names_the_scarce_class():
     truth = np.zeros(5000, int)
     truth[[500, 2000, 3000, 4500]] = 1  # Spread evenly through the ranking, so the AUC is about 0.5.
     settings = Settings(wording=Wording(rows="orders", positive="are fraud"))
-    verdict = yardstick_verdict(evaluate(binary_data(truth, np.linspace(0, 1, 5000)), settings))
+    verdict = baseline_verdict(evaluate(binary_data(truth, np.linspace(0, 1, 5000)), settings))
     assert verdict.headline == "Inconclusive against the baseline, with only 4 positives."
     assert verdict.lay_summary.startswith("With only 4 orders that are fraud, it is unclear")
 

@@ -10,16 +10,16 @@ from scipy import stats
 from sklearn import metrics as sk
 
 from dashboard.display.blocks import Conclusion
-from dashboard.display.paper import escape_latex, markdown_text
+from dashboard.display.paper import escape_latex, escape_markdown
 from dashboard.evaluation.comparisons import PRIMARY_METRIC
 from dashboard.evaluation.run_table import run_tables
-from dashboard.intake import load, pooled_columns
+from dashboard.intake import load, separating_columns
 from dashboard.intake.reading import File, read_files
 from dashboard.settings import Filter, Settings
 from dashboard.tasks.registry import evaluate
 from metrics.catalogue import CATALOGUE
 from tests.command import run, scored
-from tests.intake import made
+from tests.intake import synthetic
 from tests.reading import read_path
 from tests.shared import shared
 from tests.words.reader import Page, Shown
@@ -105,7 +105,7 @@ def resplit(seed, skills=(0.8, 0.8), runs=5, cases=200, share=0.7):
 
 def column_of(rows):
     (run_table,) = run_tables(
-        evaluate(made.loaded(rows.to_dict("list")), Settings()), [CATALOGUE["accuracy"]]
+        evaluate(synthetic.loaded(rows.to_dict("list")), Settings()), [CATALOGUE["accuracy"]]
     )
     return run_table.columns[""]
 
@@ -127,7 +127,7 @@ def test_the_note_says_what_the_test_covers():
     assert "No id column shows" in column_of(resplit(0).drop(columns="id")).notes[0]
     once = resplit(0, runs=1).assign(dataset="d").drop(columns="seed")
     (run_table,) = run_tables(
-        evaluate(made.loaded(once.to_dict("list")), Settings()), [CATALOGUE["accuracy"]]
+        evaluate(synthetic.loaded(once.to_dict("list")), Settings()), [CATALOGUE["accuracy"]]
     )
     assert [test.method for test in run_table.columns["d"].tests.values()] == ["McNemar"]
 
@@ -149,11 +149,11 @@ def test_a_missing_run_or_method_is_shown_as_missing(tmp_path):
 def test_columns_with_other_names_can_be_named_and_methods_can_be_columns(tmp_path):
     rows = pd.DataFrame(
         {
-            "city": made.PETS[made.k],
-            "go": made.fold,
-            "actual": made.price,
-            "pred_a": made.guess,
-            "pred_b": made.price + 1,
+            "city": synthetic.PETS[synthetic.k],
+            "go": synthetic.fold,
+            "actual": synthetic.price,
+            "pred_a": synthetic.price_pred,
+            "pred_b": synthetic.price + 1,
         }
     )
     rows.to_csv(tmp_path / "a.csv", index=False)
@@ -190,15 +190,16 @@ def test_names_stay_text_in_every_format(tmp_path):
     assert r"{[}a\textbar{}b{]}{*}\textless{}i\textgreater{} & " in latex
     assert r"| \[a\|b\]\*\<i\> |" in markdown
     assert numbers(tmp_path / "a.csv").method[0].startswith("'=")
-    assert (escape_latex("a--b\nc"), markdown_text("http://a.b @c")) == ("a-{}-b c", r"http\://a.b \@c")
+    assert (escape_latex("a--b\nc"), escape_markdown("http://a.b @c")) == ("a-{}-b c", r"http\://a.b \@c")
 
 
 @pytest.mark.parametrize(
-    "columns", [{"dataset": ["train", "test"] * 150}, {"method": ["card", "cash"] * 150}, {"fold": made.fold}]
+    "columns",
+    [{"dataset": ["train", "test"] * 150}, {"method": ["card", "cash"] * 150}, {"fold": synthetic.fold}],
 )
 def test_a_split_a_payment_method_or_folds_are_not_kept_apart(columns):
-    predictions = made.loaded({"label": made.y, "score": made.p, **columns})
-    assert not pooled_columns(predictions)
+    predictions = synthetic.loaded({"label": synthetic.y, "score": synthetic.p, **columns})
+    assert not separating_columns(predictions)
 
 
 def write_csv(rows, folder):
@@ -208,7 +209,13 @@ def write_csv(rows, folder):
 
 def test_a_column_of_predictions_that_is_empty_for_a_run_costs_the_others_nothing(tmp_path):
     rows = pd.DataFrame(
-        {"dataset": made.coin, "seed": made.fold, "label": made.y, "prob_a": made.p, "prob_b": made.p**2}
+        {
+            "dataset": synthetic.coin,
+            "seed": synthetic.fold,
+            "label": synthetic.y,
+            "prob_a": synthetic.p,
+            "prob_b": synthetic.p**2,
+        }
     )
     rows.loc[(rows.dataset == 1) | (rows.seed == 2), "prob_b"] = None
     out = run("table", write_csv(rows, tmp_path), "--metric", "brier", "--format", "csv")[1]
@@ -221,11 +228,13 @@ def test_a_column_of_predictions_that_is_empty_for_a_run_costs_the_others_nothin
 
 
 def test_a_dataset_with_fewer_classes_keeps_its_rows(tmp_path):
-    two = pd.DataFrame({"dataset": "two", "label": made.y, "p_0": 1 - made.p, "p_1": made.p})
-    three = pd.DataFrame({"dataset": "three", "label": made.k, **made.per_class("p_{}", "012", made.probs)})
+    two = pd.DataFrame({"dataset": "two", "label": synthetic.y, "p_0": 1 - synthetic.p, "p_1": synthetic.p})
+    three = pd.DataFrame(
+        {"dataset": "three", "label": synthetic.k, **synthetic.per_class("p_{}", "012", synthetic.probs)}
+    )
     frame = numbers(write_csv(pd.concat([two, three]), tmp_path), "--metric", "accuracy")
     assert frame["mean"].tolist() == pytest.approx(
-        [np.mean(made.y == (made.p > 0.5)), np.mean(made.k == made.top)]
+        [np.mean(synthetic.y == (synthetic.p > 0.5)), np.mean(synthetic.k == synthetic.top)]
     )
 
 
@@ -245,15 +254,17 @@ def test_the_table_warns_about_its_limitations(tmp_path):
     assert "clustered by 'id'" in run("table", write_csv(twice, tmp_path))[2]
     few = twice.assign(id=twice.id % 20, n=range(len(twice)))
     assert "Values of 'id' repeat within a run" in run("table", write_csv(few, tmp_path))[2]
-    scores = pd.DataFrame({"seed": made.fold, "label": made.y, "score": made.p})
+    scores = pd.DataFrame({"seed": synthetic.fold, "label": synthetic.y, "score": synthetic.p})
     assert "rule f1 on its test set" in table(
         write_csv(scores, tmp_path), "--metric", "f1", "--threshold", "f1"
     )
 
 
 def test_datasets_with_classes_of_their_own_are_rejected_for_that_reason(tmp_path):
-    labels = np.where(made.coin, np.where(made.y, "spam", "ham"), np.where(made.y, "yes", "no"))
-    rows = pd.DataFrame({"dataset": made.coin, "y_true": labels, "prob": made.p})
+    labels = np.where(
+        synthetic.coin, np.where(synthetic.y, "spam", "ham"), np.where(synthetic.y, "yes", "no")
+    )
+    rows = pd.DataFrame({"dataset": synthetic.coin, "y_true": labels, "prob": synthetic.p})
     assert "have different classes" in run("table", write_csv(rows, tmp_path))[2]
 
 
@@ -261,7 +272,7 @@ def test_the_verdict_on_runs_gives_the_paired_t_test_and_follows_the_tolerance()
     rows = resplit(0, (0.9, 0.5), share=1)
     by_run = (rows.label == rows.pred).groupby([rows.seed, rows.method]).mean().unstack()
     low, high = stats.ttest_rel(by_run.A, by_run.B).confidence_interval()
-    page = Page("compare", made.loaded(rows.to_dict("list")), compare_metric="accuracy")
+    page = Page("compare", synthetic.loaded(rows.to_dict("list")), compare_metric="accuracy")
     conclusion = page.all(Conclusion)[0]
     assert conclusion.headline == "A is significantly better than every other method on Accuracy."
     assert Shown(conclusion.numbers).numbers("A − B = # (95% CI # to #,") == [(low + high) / 2, low, high]

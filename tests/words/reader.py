@@ -87,11 +87,13 @@ class Plot:
     def __init__(self, chart):
         self.on_click = chart.on_click
         self.caption, self.traces, self.layout = Shown(chart.caption), chart.data, chart.layout
-        self.across, self.up = (chart.layout[f"{axis}axis"].get("title", {}).get("text") for axis in "xy")
+        self.x_title, self.y_title = (
+            chart.layout[f"{axis}axis"].get("title", {}).get("text") for axis in "xy"
+        )
 
     def points(self, trace):
         """Return a trace's points, with each column named by its axis title."""
-        return pd.DataFrame({self.across or "x": trace["x"], self.up or "y": trace["y"]}, dtype=float)
+        return pd.DataFrame({self.x_title or "x": trace["x"], self.y_title or "y": trace["y"]}, dtype=float)
 
     def named(self, name):
         """Return the points of the trace with this legend name."""
@@ -120,7 +122,7 @@ class Plot:
 
     def cell(self, place):
         """Return the texts in a matrix cell, which is given as {axis title: tick label}."""
-        wanted = place[self.across], place[self.up]
+        wanted = place[self.x_title], place[self.y_title]
         return [text for text, x, y in self.words() if (self.tick("x", x), self.tick("y", y)) == wanted]
 
 
@@ -161,7 +163,7 @@ class Page:
         return next(block.frame for block in self.blocks[has_text.index(True) :] if isinstance(block, b.Rows))
 
     def download(self, file_name):
-        content = next(block for block in self.all(b.Download) if block.file_name == file_name).make()
+        content = next(block for block in self.all(b.Download) if block.file_name == file_name).build()
         return pd.read_csv(io.BytesIO(content))
 
     def control(self, label):
@@ -177,7 +179,7 @@ class Page:
         """Return the page with the slider at this position, from 0 (left) to 1 (right)."""
         (panel,), page = self.all(b.Panel), copy(self)
         stop = min(panel.stops.ordered, key=lambda value: abs(panel.stops.place_of(value) - place))
-        moving = [block for block in panel.blocks if not isinstance(block, b.Later)]
+        moving = [block for block in panel.blocks if not isinstance(block, b.Deferred)]
         page._read([replace(panel, value=stop, blocks=moving)])
         return page
 

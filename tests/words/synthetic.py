@@ -105,7 +105,7 @@ def arguments(task, folder):
     return [folder / "synthetic.csv", f"--task={task}", *(f"{flag}={name}" for name in rows.columns[1:-1])]
 
 
-def answers(task, model="sharp", threshold=0.5):
+def true_and_predicted(task, model="sharp", threshold=0.5):
     """Return the true and predicted values."""
     truth, predicted = rows_of(task).truth, rows_of(task).filter(like=model).squeeze()
     if task == "binary":
@@ -156,7 +156,7 @@ METRICS = {
         "BLEU": lambda truth, predicted: sacrebleu.corpus_bleu(list(predicted), [list(truth)]).score / 100,
     },
 }
-JUDGES = {
+MAIN_METRICS = {
     "binary": ("accuracy", "Accuracy", "higher"),
     "multiclass": ("accuracy", "Accuracy", "higher"),
     "multilabel": ("hamming_loss", "Hamming loss", "lower"),
@@ -168,4 +168,4 @@ JUDGES = {
 
 
 def value(task, name, model="sharp", among=slice(None)):
-    return METRICS[task][name](*(values[among] for values in answers(task, model)))
+    return METRICS[task][name](*(values[among] for values in true_and_predicted(task, model)))

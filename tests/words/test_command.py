@@ -4,7 +4,16 @@ import pytest
 
 from tests.command import run
 from tests.words.reader import Shown
-from tests.words.synthetic import JUDGES, MODELS, SCORED, TASKS, answers, arguments, outcomes, value
+from tests.words.synthetic import (
+    MAIN_METRICS,
+    MODELS,
+    SCORED,
+    TASKS,
+    arguments,
+    outcomes,
+    true_and_predicted,
+    value,
+)
 
 
 def printed(*arguments):
@@ -16,7 +25,7 @@ def printed(*arguments):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_each_value_stands_below_its_model_and_beside_its_metric(task, tmp_path):
-    (text, table), (key, name, _) = printed(*arguments(task, tmp_path)), JUDGES[task]
+    (text, table), (key, name, _) = printed(*arguments(task, tmp_path)), MAIN_METRICS[task]
     assert dict(zip(table[""], table[key], strict=True)) == {
         model: value(task, name, model) for model in MODELS
     }
@@ -26,7 +35,7 @@ def test_each_value_stands_below_its_model_and_beside_its_metric(task, tmp_path)
 
 def test_the_counts_and_the_cost_are_those_at_the_threshold_that_is_printed(tmp_path):
     text, table = printed(*arguments("binary", tmp_path), "--threshold=cost:2,7")
-    tp, fn, fp, tn = outcomes(*answers("binary", threshold=float(table["threshold"][0])))
+    tp, fn, fp, tn = outcomes(*true_and_predicted("binary", threshold=float(table["threshold"][0])))
     assert [table[row][0] for row in ("tp", "fn", "fp", "tn", "total cost")] == [
         tp,
         fn,
@@ -58,6 +67,6 @@ def test_the_report_file_tells_the_story_of_the_model_that_was_asked_for(tmp_pat
     text = Shown(
         re.sub("(?s)<(script|style).*?</\\1>", "", (tmp_path / "r.html").read_text(encoding="utf-8"))
     )
-    tp, fn, _, tn = outcomes(*answers("binary", "blunt"))
+    tp, fn, _, tn = outcomes(*true_and_predicted("binary", "blunt"))
     assert text.numbers("Caught # Missed #") + text.numbers("Rightly left alone # What") == [tp, fn, tn]
     assert "Model blunt Tested on 400 rows Left out 0 rows" in text

@@ -7,7 +7,7 @@ from dashboard.display.blocks import Conclusion
 from dashboard.settings import Settings
 from tests.task_files import loaded
 from tests.words.reader import Page, Shown
-from tests.words.synthetic import JUDGES, MODELS, TASKS, rows_of, value
+from tests.words.synthetic import MAIN_METRICS, MODELS, TASKS, rows_of, value
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ from tests.words.synthetic import JUDGES, MODELS, TASKS, rows_of, value
     [*((task, MODELS) for task in TASKS), ("binary", MODELS[::-1]), ("regression", MODELS[::-1])],
 )
 def test_the_model_that_is_called_better_is_the_better(task, order):
-    key, name, better = JUDGES[task]
+    key, name, better = MAIN_METRICS[task]
     page = Page("compare", task, Settings(metrics=(key,)), models=order, compare_metric=key)
     values = {model: value(task, name, model) for model in MODELS}
     lead = values["sharp"] - values["blunt"]

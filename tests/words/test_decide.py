@@ -3,9 +3,9 @@ from sklearn import metrics as sk
 
 from dashboard.settings import Settings
 from tests.words.reader import Page, pick
-from tests.words.synthetic import answers, outcomes, rates, rows_of
+from tests.words.synthetic import outcomes, rates, rows_of, true_and_predicted
 
-ILL, FLAGGED = answers("binary")
+ILL, FLAGGED = true_and_predicted("binary")
 SCORES = rows_of("binary").sharp
 TP, FN, FP, TN = outcomes(ILL, FLAGGED)
 
@@ -23,8 +23,8 @@ def with_costs():
     ("task", "label", "true", "scores"),
     [
         ("binary", None, ILL, SCORES),
-        ("multiclass", "fox", answers("multiclass")[0] == "fox", rows_of("multiclass").sharp_fox),
-        ("multilabel", "war", answers("multilabel")[0].war, rows_of("multilabel").sharp_war),
+        ("multiclass", "fox", true_and_predicted("multiclass")[0] == "fox", rows_of("multiclass").sharp_fox),
+        ("multilabel", "war", true_and_predicted("multilabel")[0].war, rows_of("multilabel").sharp_war),
     ],
 )
 def test_recommendation_tiles_and_rules_show_the_numbers_at_their_threshold(task, label, true, scores):

@@ -4,28 +4,30 @@ import numpy as np
 import pytest
 
 from dashboard.display.blocks import Conclusion
-from dashboard.evaluation.calibration import forecast_of, verdict_of
+from dashboard.evaluation.calibration import calibration_verdict, probabilities_to_check
 from dashboard.intake import load
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from tests.command import run
-from tests.intake import made
+from tests.intake import synthetic
 from tests.pages import drawn
 from tests.reading import read_path
 from tests.shared import shared
 from tests.task_files import loaded
 from tests.words.reader import Page, Shown
-from tests.words.synthetic import EAST, JUDGES, REGION, TASKS, answers, rouge, rows_of, value
+from tests.words.synthetic import EAST, MAIN_METRICS, REGION, TASKS, rouge, rows_of, true_and_predicted, value
 
 
 @cache
 def diagnosed(task):
-    return Page("diagnose", task, Settings(metrics=JUDGES[task][:1]), slices_metric=JUDGES[task][0])
+    return Page(
+        "diagnose", task, Settings(metrics=MAIN_METRICS[task][:1]), slices_metric=MAIN_METRICS[task][0]
+    )
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_the_group_that_is_called_weakest_is_the_weakest(task):
-    page, (key, name, better) = diagnosed(task), JUDGES[task]
+    page, (key, name, better) = diagnosed(task), MAIN_METRICS[task]
     conclusion = page.all(Conclusion)[0]
     size, inside, low, high, outside = Shown(conclusion.numbers).numbers(
         "group of # rows, it is # (95% CI # to #) vs. # in the other rows"
@@ -74,7 +76,7 @@ def test_the_verdict_tells_overconfidence_from_underconfidence(top, direction):
 
 
 def test_false_positives_are_listed_with_the_most_confident_first():
-    page, (ill, flagged) = diagnosed("binary"), answers("binary")
+    page, (ill, flagged) = diagnosed("binary"), true_and_predicted("binary")
     false_positives = rows_of("binary").sharp[flagged & ~ill]
     assert page.table("Outcome")["False negatives"]["Rows"] == (ill & ~flagged).sum()
     assert list(page.listed("False positives: true class “well”").score) == sorted(
@@ -88,24 +90,32 @@ def test_false_positives_are_listed_with_the_most_confident_first():
     [("multiclass", "predicted", "fox", "dog"), ("clustering", "cluster", "dog", "p")],
 )
 def test_the_rows_below_a_cells_title_are_that_cells(task, verb, true, given):
-    page, (truth, answer) = diagnosed(task).after("Show the rows of", f'["{true}", "{given}"]'), answers(task)
+    page, (truth, answer) = (
+        diagnosed(task).after("Show the rows of", f'["{true}", "{given}"]'),
+        true_and_predicted(task),
+    )
     title, rows = f"True class “{true}”, {verb} “{given}”", truth.index[(truth == true) & (answer == given)]
     assert sorted(page.listed(title).index) == list(rows)
     assert page.table("Most common errors")[title]["Rows"] == len(rows)
 
 
 def test_false_negative_and_false_positive_labels_are_listed_separately():
-    listed, (truth, given) = diagnosed("multilabel").listed("number of wrong labels"), answers("multilabel")
+    listed, (truth, given) = (
+        diagnosed("multilabel").listed("number of wrong labels"),
+        true_and_predicted("multilabel"),
+    )
     for column, marked in (("false negatives", truth & ~given), ("false positives", given & ~truth)):
         assert set(listed.index[listed[column].str.contains("art")]) == set(marked.index[marked.art])
 
 
 def test_the_largest_error_and_the_worst_text_come_first():
-    truth, given = answers("regression")
+    truth, given = true_and_predicted("regression")
     errors = diagnosed("regression").listed("absolute error, largest first")["predicted − true"]
     assert list(errors[:5]) == pytest.approx(sorted(given - truth, key=abs, reverse=True)[:5])
     overlaps = diagnosed("text").listed("worst first")["ROUGE-L"]
-    assert list(overlaps) == pytest.approx(sorted(rouge("rougeL", *answers("text")).fmeasure), abs=1e-3)
+    assert list(overlaps) == pytest.approx(
+        sorted(rouge("rougeL", *true_and_predicted("text")).fmeasure), abs=1e-3
+    )
 
 
 def test_rare_probabilities_that_are_too_close_to_the_mean_get_the_same_verdict_everywhere():
@@ -128,7 +138,9 @@ def test_calibration_is_inconclusive_with_few_rows():
 
 def test_one_range_that_is_far_off_is_not_averaged_away():
     columns = {"y_true": [0, 1, 0, 1], "y_score": [0.3, 0.3, 0.9, 0.9], "n": [70_000, 30_000, 2000, 2000]}
-    verdict = verdict_of(forecast_of(evaluate(made.loaded(columns, count="n"), Settings())))
+    verdict = calibration_verdict(
+        probabilities_to_check(evaluate(synthetic.loaded(columns, count="n"), Settings()))
+    )
     assert verdict.headline == "Miscalibrated in one range of probabilities."
     assert "probability of 90%, 50% of rows are positive" in verdict.numbers
 
@@ -138,5 +150,7 @@ def test_a_rare_label_that_is_far_off_is_worse_than_a_common_one_that_is_right()
     common, rare = random.uniform(0.1, 0.9, 4000), random.uniform(0.002, 0.008, 4000)
     has = random.random((4000, 2)) < np.column_stack([common, 3 * rare])
     columns = {"labels": ["|".join(np.array(["a", "b"])[row]) for row in has], "p_a": common, "p_b": rare}
-    verdict = verdict_of(forecast_of(evaluate(made.loaded(columns, task="multilabel"), Settings())))
+    verdict = calibration_verdict(
+        probabilities_to_check(evaluate(synthetic.loaded(columns, task="multilabel"), Settings()))
+    )
     assert verdict.headline == "Worst label, “b” · Miscalibrated: probabilities are too low."

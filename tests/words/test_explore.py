@@ -9,9 +9,19 @@ from sklearn import metrics as sk
 from dashboard.settings import Settings
 from tests.task_files import pair
 from tests.words.reader import Page, pick
-from tests.words.synthetic import METRICS, TASKS, TOPICS, answers, outcomes, rates, rouge, rows_of, value
+from tests.words.synthetic import (
+    METRICS,
+    TASKS,
+    TOPICS,
+    outcomes,
+    rates,
+    rouge,
+    rows_of,
+    true_and_predicted,
+    value,
+)
 
-ILL, FLAGGED = answers("binary")
+ILL, FLAGGED = true_and_predicted("binary")
 SCORES = rows_of("binary").sharp
 TP, FN, FP, TN = outcomes(ILL, FLAGGED)
 RATES = rates(ILL, FLAGGED)
@@ -114,12 +124,12 @@ def test_each_column_of_the_thresholds_download_holds_what_its_header_says():
 )
 def test_a_cell_of_a_heatmap_counts_the_rows_that_its_axes_name(task, title, x_title):
     chart = Page("explore", task).chart(title)
-    for (true, predicted), rows in pd.crosstab(*answers(task)).stack().items():
+    for (true, predicted), rows in pd.crosstab(*true_and_predicted(task)).stack().items():
         assert chart.cell({"True class": true, x_title: predicted}) == [rows or ""]
 
 
 def test_multiclass_errors_name_the_true_class_first():
-    page, (truth, predicted) = Page("explore", "multiclass"), answers("multiclass")
+    page, (truth, predicted) = Page("explore", "multiclass"), true_and_predicted("multiclass")
     rows = ((truth == "fox") & (predicted == "dog")).sum()
     assert page.text.numbers("most common error is “fox” predicted as “dog” (# rows)") == [rows]
     assert page.table("Most common errors")["fox"] == {
@@ -135,7 +145,7 @@ def test_multiclass_errors_name_the_true_class_first():
     ("task", "title"), [("multiclass", "Metrics by class"), ("multilabel", "Metrics by label")]
 )
 def test_each_class_and_each_average_has_its_own_rates_and_curve(task, title):
-    page, (truth, predicted) = Page("explore", task), answers(task)
+    page, (truth, predicted) = Page("explore", task), true_and_predicted(task)
     for average in ("Macro", "Micro", "Weighted"):
         assert pick(page.table("Averages")[average], RATES) == rates(
             truth, predicted, average=average.lower()
@@ -154,7 +164,7 @@ def test_each_class_and_each_average_has_its_own_rates_and_curve(task, title):
 def test_abstention_drops_the_least_confident_rows():
     page = Page("explore", "multiclass", **{"abstain_below:sharp": 0.8})
     is_confident = rows_of("multiclass").filter(like="sharp").max(axis=1) >= 0.8
-    is_correct = np.equal(*answers("multiclass"))[is_confident]
+    is_correct = np.equal(*true_and_predicted("multiclass"))[is_confident]
     shown_text = page.text.numbers("Accuracy is # at # coverage. The model abstains on # rows.")
     tiles = [page.tiles[name] for name in ("Selective accuracy", "Coverage", "Abstentions")]
     for shown in (shown_text, tiles):
@@ -163,7 +173,7 @@ def test_abstention_drops_the_least_confident_rows():
 
 
 def test_multilabel_rates_and_counts_are_labelled_correctly():
-    page, (truth, predicted) = Page("explore", "multilabel"), answers("multilabel")
+    page, (truth, predicted) = Page("explore", "multilabel"), true_and_predicted("multilabel")
     micro = rates(truth, predicted, average="micro")
     shown_text = page.text.numbers("Micro precision is # and micro recall is #. # of rows")
     assert shown_text == [micro["Precision"], micro["Recall"], sk.accuracy_score(truth, predicted)]
@@ -173,7 +183,7 @@ def test_multilabel_rates_and_counts_are_labelled_correctly():
 
 
 def test_regression_errors_are_prediction_minus_truth():
-    page, (truth, predicted) = Page("explore", "regression", tolerance=5.0), answers("regression")
+    page, (truth, predicted) = Page("explore", "regression", tolerance=5.0), true_and_predicted("regression")
     errors, baseline = predicted - truth, (truth - truth.mean()).abs().mean()
     mae, row = errors.abs().mean(), errors.abs().idxmax()
     assert page.text.numbers("Mean absolute error is #, # lower than always") == [mae, 1 - mae / baseline]
@@ -189,7 +199,7 @@ def test_regression_errors_are_prediction_minus_truth():
         "Error (predicted − true)": errors[row],
     }
     for chart in map(page.chart, ("Predicted vs. true", "Residuals vs. predicted")):
-        assert pytest.approx(pick(point, [chart.across, chart.up]), abs=0.01) in chart.marks()
+        assert pytest.approx(pick(point, [chart.x_title, chart.y_title]), abs=0.01) in chart.marks()
     assert "Positive errors are overpredictions" in page.chart("Error distribution").caption
 
 
@@ -206,7 +216,7 @@ def test_the_headline_says_whether_clusters_split_or_merge_classes(truth, cluste
 
 
 def test_clustering_metrics_and_pair_counts_are_labelled_correctly():
-    page, (truth, predicted) = Page("explore", "clustering"), answers("clustering")
+    page, (truth, predicted) = Page("explore", "clustering"), true_and_predicted("clustering")
     chart = page.chart("Comparison with shuffled labels")
     drawn = {chart.tick("y", y): score for score, y in chart.named("This model").to_numpy()}
     for name, score in (("Homogeneity", sk.homogeneity_score), ("Completeness", sk.completeness_score)):
@@ -218,7 +228,7 @@ def test_clustering_metrics_and_pair_counts_are_labelled_correctly():
 
 
 def test_the_headline_ranks_the_systems_by_bleu():
-    page, (truth, predicted) = Page("explore", "text"), answers("text")
+    page, (truth, predicted) = Page("explore", "text"), true_and_predicted("text")
     sharp, blunt = (value("text", "BLEU", model) for model in ("sharp", "blunt"))
     assert page.text.numbers("# for sharp on 400 texts. The next best is blunt, at #") == [sharp, blunt]
     assert page.table("All systems")["BLEU"] == {"": "BLEU", "sharp": sharp, "blunt": blunt}
@@ -228,7 +238,7 @@ def test_the_headline_ranks_the_systems_by_bleu():
 
 
 def test_the_text_that_is_explained_first_is_the_worst():
-    page, (truth, predicted) = Page("explore", "text", text_ranked_by="rouge_l"), answers("text")
+    page, (truth, predicted) = Page("explore", "text", text_ranked_by="rouge_l"), true_and_predicted("text")
     scores = rouge("rougeL", truth, predicted).set_axis(truth.index)
     row = scores.fmeasure.idxmin()
     assert next(iter(page.table("sharp, from worst to best"))) == row

@@ -10,9 +10,9 @@ from dashboard.display import blocks as b
 from dashboard.settings import Settings
 from tests.task_files import pair
 from tests.words.reader import Page, Shown, pick
-from tests.words.synthetic import EAST, JUDGES, TASKS, answers, outcomes, rouge, value
+from tests.words.synthetic import EAST, MAIN_METRICS, TASKS, outcomes, rouge, true_and_predicted, value
 
-TP, FN, FP, TN = outcomes(*answers("binary"))
+TP, FN, FP, TN = outcomes(*true_and_predicted("binary"))
 OPTIONS = {"tolerance": 5.0, "overlap_needed": 60.0, "report_group_names": True}
 
 page_and_report = pytest.mark.parametrize("name", ["present", "report"])
@@ -20,13 +20,13 @@ page_and_report = pytest.mark.parametrize("name", ["present", "report"])
 
 @cache
 def page_for(name, task):
-    key = JUDGES[task][0]
+    key = MAIN_METRICS[task][0]
     return Page(name, task, Settings(metrics=(key,)), compare_metric=key, slices_metric=key, **OPTIONS)
 
 
 def sizes(task):
     """Return the expected number of rows for each outcome."""
-    truth, predicted = answers(task)
+    truth, predicted = true_and_predicted(task)
     match task:
         case "binary":
             return {"Caught": TP, "Missed": FN, "False alarms": FP, "Correctly cleared": TN}
@@ -70,7 +70,7 @@ def polygon_area(x, y):
 @page_and_report
 @pytest.mark.parametrize("task", TASKS)
 def test_weakest_group_and_better_model_are_named(name, task):
-    page, metric = page_for(name, task), JUDGES[task][1]
+    page, metric = page_for(name, task), MAIN_METRICS[task][1]
     assert page.tiles[metric] == value(task, metric)
     shown = page.text.numbers("In this group of # rows, it is #") + page.text.numbers(
         "vs. # in the other rows"
@@ -99,7 +99,7 @@ def test_each_end_of_the_slider_matches_its_label(task, end, group):
     page = page_for("report", task)
     (track,) = page.all(b.Track)
     at_ends = [int(page.dragged_to(place).table("Now")[group]["Now"]) for place in (0, 1)]
-    assert end in track.ends[np.argmax(at_ends)]
+    assert end in track.end_labels[np.argmax(at_ends)]
     assert at_ends[0] != at_ends[1]
 
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Chart, Grip, Slot
+from dashboard.display.blocks import Chart, DragTarget, Slot
 from dashboard.display.theme import Figure
 from metrics.counts import NO_NEGATIVES, NO_POSITIVES
 from metrics.ranking import Ranking, break_even, pr_points, roc_points
@@ -34,8 +34,8 @@ class Curves:
         positives, negatives = ranking.positives, ranking.negatives
         bep = break_even(ranking).value
         return cls(
-            theme.thinned(*roc_points(ranking), detail) if positives and negatives else None,
-            theme.thinned(*pr_points(ranking), detail) if positives else None,
+            theme.downsampled(*roc_points(ranking), detail) if positives and negatives else None,
+            theme.downsampled(*pr_points(ranking), detail) if positives else None,
             bep,
             (1 - bep) * positives / negatives if negatives else np.nan,
             positives / (positives + negatives),
@@ -59,23 +59,26 @@ def pr_line(curves: Curves, colour: str = theme.ACCENT, **properties: object) ->
 
 
 def roc_guides() -> list[Figure]:
-    return [theme.guide([0, 1], [0, 1]), theme.words([0.62], [0.6], ["chance"], at="bottom right")]
+    return [
+        theme.reference_line([0, 1], [0, 1]),
+        theme.text_labels([0.62], [0.6], ["chance"], at="bottom right"),
+    ]
 
 
 def pr_guides(prevalence: float | None) -> list[Figure]:
     """Return the precision = recall diagonal and, if `prevalence` is given, the chance level."""
     label_position = 0.3 if prevalence is not None and 0.04 < prevalence < 0.14 else 0.09
     guides = [
-        theme.guide([0, 1], [0, 1], theme.BEP),
-        theme.words(
+        theme.reference_line([0, 1], [0, 1], theme.BEP),
+        theme.text_labels(
             [label_position], [label_position], [" precision = recall"], colour=theme.BEP, at="bottom right"
         ),
     ]
     if prevalence is not None:
         label_x, side = (0.68, "top right") if prevalence < 0.35 else (0.0, "bottom right")
         guides += [
-            theme.guide([0, 1], [prevalence] * 2),
-            theme.words([label_x], [prevalence], ["chance"], at=side),
+            theme.reference_line([0, 1], [prevalence] * 2),
+            theme.text_labels([label_x], [prevalence], ["chance"], at=side),
         ]
     return guides
 
@@ -92,7 +95,7 @@ def square_chart(
 
 def _undefined(title: str, axes: tuple[str, str], curves: Curves) -> Chart:
     reason = NO_NEGATIVES if curves.prevalence else NO_POSITIVES
-    label = theme.words([0.5], [0.5], [f"No curve:<br>{reason}"], size=13)
+    label = theme.text_labels([0.5], [0.5], [f"No curve:<br>{reason}"], size=13)
     return square_chart(title, "The curve needs both positive and negative rows.", [label], axes)
 
 
@@ -110,7 +113,7 @@ def roc_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Fig
         theme.handle(x, y, colour),
     ]
     caption = "Closer to the top left corner is better."
-    return Chart("ROC curve", caption, data, square_layout(ROC_AXES), None, Grip(x, y))
+    return Chart("ROC curve", caption, data, square_layout(ROC_AXES), None, DragTarget(x, y))
 
 
 def pr_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Figure] = ()) -> Chart:
@@ -129,4 +132,4 @@ def pr_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Figu
         theme.handle(x, y, colour),
     ]
     caption = "At the break-even point, precision equals recall."
-    return Chart(title, caption, data, square_layout(PR_AXES), None, Grip(x, y))
+    return Chart(title, caption, data, square_layout(PR_AXES), None, DragTarget(x, y))

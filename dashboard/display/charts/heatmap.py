@@ -12,8 +12,8 @@ from dashboard.display.theme import Figure
 from dashboard.settings import Option
 from metrics.contingency import Contingency
 
-CELLS_AS = Option("table_cells", "count", ("count", "row", "column", "all"))
-MOST_A_SIDE = 26
+CELL_NORMALISATION = Option("table_cells", "count", ("count", "row", "column", "all"))
+MAX_HEATMAP_CLASSES = 26
 MAX_ANNOTATED_CLASSES = 16
 CAPTIONS = {
     "count": "Shaded by percentage of the true class.",
@@ -24,21 +24,21 @@ CAPTIONS = {
 
 
 @dataclass(frozen=True)
-class Look:
+class HeatmapStyle:
     """The titles, captions and colour of a heatmap."""
 
     title: str
-    across: str
+    x_title: str
     """The title of the x axis."""
-    stray: str
+    error_colour: str
     """The colour of the off-diagonal cells."""
     caption: str
-    caption_of_part: str
+    truncated_caption: str
     """The caption to use when only part of the table is drawn."""
 
 
 @dataclass(frozen=True, eq=False)
-class Excerpt:
+class HeatmapData:
     """The part of a table that is drawn. The remaining classes are summed in a last row or column."""
 
     cells: np.ndarray
@@ -49,7 +49,7 @@ class Excerpt:
     column_names: list[str]
     matches: int
     """The number of leading diagonal cells that count as correct or matched."""
-    look: Look
+    style: HeatmapStyle
 
     @classmethod
     def of(
@@ -59,7 +59,7 @@ class Excerpt:
         columns: np.ndarray,
         names: Sequence[str],
         matches: int,
-        look: Look,
+        look: HeatmapStyle,
     ) -> Self:
         """Select rows and columns of a table. `names` has a name for every column of the full table."""
         row_names, column_names = [table.names[i] for i in rows], [names[i] for i in columns]
@@ -67,7 +67,7 @@ class Excerpt:
         for sizes, shown, axis_names in sides:
             if others := np.count_nonzero(sizes) - np.count_nonzero(sizes[shown]):
                 axis_names.append(formatting.counted(int(others), "other"))
-        cells = cells_among(table, rows, columns)[: len(row_names), : len(column_names)]
+        cells = dense_subtable(table, rows, columns)[: len(row_names), : len(column_names)]
         return cls(cells, rows, columns, row_names, column_names, matches, look)
 
     def pair_at(self, x: float, y: float) -> tuple[int, int] | None:
@@ -78,11 +78,11 @@ class Excerpt:
         return None
 
     @property
-    def whole(self) -> bool:
+    def is_complete(self) -> bool:
         return self.cells.shape == (len(self.rows), len(self.columns))
 
 
-def cells_among(table: Contingency, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def dense_subtable(table: Contingency, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Return the selected rows and columns as a dense array, plus a last row and column that sum the rest."""
     row_positions, column_positions = (
         np.full(table.shape[0], len(rows)),
@@ -94,9 +94,9 @@ def cells_among(table: Contingency, rows: np.ndarray, columns: np.ndarray) -> np
     return cells
 
 
-def room_for(groups: int) -> int:
+def max_classes_shown(groups: int) -> int:
     """Return how many classes to show. If some must be omitted, show few enough to annotate every cell."""
-    return MOST_A_SIDE if groups <= MOST_A_SIDE else MAX_ANNOTATED_CLASSES - 1
+    return MAX_HEATMAP_CLASSES if groups <= MAX_HEATMAP_CLASSES else MAX_ANNOTATED_CLASSES - 1
 
 
 def _shares(cells: np.ndarray, cells_as: str) -> np.ndarray:
@@ -106,7 +106,7 @@ def _shares(cells: np.ndarray, cells_as: str) -> np.ndarray:
 
 def _names_axis(title: str, names: Sequence[str], *, vertical: bool) -> Figure:
     ends = (len(names) - 0.5, -0.5) if vertical else (-0.5, len(names) - 0.5)
-    texts = [theme.literal(name, 14) for name in names]
+    texts = [theme.escape_for_plotly(name, 14) for name in names]
     fits_unrotated = vertical or len(names) * (min(max(map(len, names)), 14) + 1) <= 36
     return theme.bare_axis(
         *ends,
@@ -121,7 +121,7 @@ def _names_axis(title: str, names: Sequence[str], *, vertical: bool) -> Figure:
     )
 
 
-def _heatmap(excerpt: Excerpt, cells_as: str, x_title: str, error_colour: str) -> list[Figure]:
+def _heatmap(excerpt: HeatmapData, cells_as: str, x_title: str, error_colour: str) -> list[Figure]:
     cells, shares = excerpt.cells, _shares(excerpt.cells, cells_as)
     # The square root keeps a rare error visible next to a strong diagonal. The sign selects the hue.
     shade = -np.where(cells > 0, 0.12 + 0.88 * np.sqrt(shares), 0)
@@ -133,14 +133,14 @@ def _heatmap(excerpt: Excerpt, cells_as: str, x_title: str, error_colour: str) -
         if cells_as != "count":
             return formatting.percent(share, int(cells.size <= 36))
         fits = cells.shape[1] <= 5 or (size < 10_000 and size == int(size))
-        return formatting.count(size) if fits else formatting.brief(size)
+        return formatting.count(size) if fits else formatting.compact_count(size)
 
     texts, tooltips = [], []
     for name, sizes, row in zip(excerpt.row_names, cells.tolist(), shares.tolist(), strict=True):
         texts.append([text(size, share) if size else "" for size, share in zip(sizes, row, strict=True)])
         tooltips.append(
             [
-                f"True: {theme.literal(name, 40)}<br>{x_title}: {theme.literal(column_name, 40)}<br>"
+                f"True: {theme.escape_for_plotly(name, 40)}<br>{x_title}: {theme.escape_for_plotly(column_name, 40)}<br>"
                 f"{formatting.counted(size)} ({formatting.percent(share, 1)})"
                 for column_name, size, share in zip(excerpt.column_names, sizes, row, strict=True)
             ]
@@ -159,34 +159,34 @@ def _heatmap(excerpt: Excerpt, cells_as: str, x_title: str, error_colour: str) -
     return [trace | annotations if max(cells.shape) <= MAX_ANNOTATED_CLASSES else trace]
 
 
-def excerpt_table(excerpt: Excerpt) -> Table:
+def heatmap_table(excerpt: HeatmapData) -> Table:
     """Return the counts as a text table for screen readers."""
     rows = zip(excerpt.row_names, excerpt.cells.tolist(), strict=True)
     return Table(
         ["True class", *excerpt.column_names],
         [[name, *map(formatting.count, sizes)] for name, sizes in rows],
-        unseen=True,
+        screen_reader_only=True,
     )
 
 
-def heatmap_chart(excerpt: Excerpt, cells_as: str = "count") -> Chart:
-    look = excerpt.look
+def heatmap_chart(excerpt: HeatmapData, cells_as: str = "count") -> Chart:
+    look = excerpt.style
     layout = theme.layout(
-        _names_axis(look.across, excerpt.column_names, vertical=False),
+        _names_axis(look.x_title, excerpt.column_names, vertical=False),
         _names_axis("True class", excerpt.row_names, vertical=True),
     )
     layout["font"]["size"] = 17 if max(excerpt.cells.shape) <= 5 else 13
     choices = {"count": "counts", "row": "row %", "column": "column %", "all": "all %"}
     return Chart(
         look.title,
-        f"{CAPTIONS[cells_as]} {look.caption if excerpt.whole else look.caption_of_part}",
-        _heatmap(excerpt, cells_as, look.across, look.stray),
+        f"{CAPTIONS[cells_as]} {look.caption if excerpt.is_complete else look.truncated_caption}",
+        _heatmap(excerpt, cells_as, look.x_title, look.error_colour),
         layout,
         height=min(210 + 45 * len(excerpt.row_names), 420 if len(excerpt.row_names) <= 12 else 500),
-        numbers={"True class": excerpt.row_names}
+        export_columns={"True class": excerpt.row_names}
         | {
-            f"{look.across}: {name}": cells
+            f"{look.x_title}: {name}": cells
             for name, cells in zip(excerpt.column_names, excerpt.cells.T, strict=True)
         },
-        switch=Switch("Show", choices, cells_as, CELLS_AS.apply),
+        switch=Switch("Show", choices, cells_as, CELL_NORMALISATION.apply),
     )

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from dashboard.display import formatting
 from dashboard.display.live.markup import tag
-from metrics.text.explain import Marked, Overlap
+from metrics.text.explain import MarkedText, Overlap
 
 MAX_SHADED_SURPRISAL = math.log(10_000)
 """A token with this surprisal (negative log-probability) or more gets the strongest shade."""
@@ -18,10 +18,10 @@ def _passage(label: str, pieces: Sequence[str]) -> Markup:
     return tag("dt", label) + tag("dd", *content, dir="auto", tabindex=0 if len(pieces) > 200 else None)
 
 
-def _pieces(marked: Marked) -> list[str]:
+def _pieces(marked: MarkedText) -> list[str]:
     pieces: list[str] = []
     end = 0
-    for token, status in zip(marked.tokens, marked.fates, strict=True):
+    for token, status in zip(marked.tokens, marked.statuses, strict=True):
         if status != "unmatched" and token.start >= end:
             word = marked.text[token.start : token.end]
             pieces += [marked.text[end : token.start], tag("mark", word, class_=f"be-{status}", title=status)]
@@ -33,7 +33,7 @@ def plain_texts(by_label: Mapping[str, str]) -> Markup:
     return tag("dl", *(_passage(label, [text]) for label, text in by_label.items()), class_="be-passages")
 
 
-def chance(logprob: float) -> str:
+def probability_text(logprob: float) -> str:
     """Format a log-probability as "probability 1 in N"."""
     return f"probability 1 in {formatting.number(math.exp(-logprob) if logprob > -700 else math.inf)}"
 
@@ -48,14 +48,14 @@ def marked_texts(overlap: Overlap) -> Markup:
     return tag("dl", *passages, _passage("Output", _pieces(overlap.candidate)), class_="be-passages")
 
 
-def surprising_text(tokens: Iterable[tuple[str, float]]) -> Markup:
+def surprisal_text(tokens: Iterable[tuple[str, float]]) -> Markup:
     """Shade and underline each (token, log-probability) pair by its surprisal."""
 
     def shaded(token: str, logprob: float) -> Markup:
         word = token.lstrip(" ")
         style = f"--surprise:{min(max(-logprob, 0) / MAX_SHADED_SURPRISAL, 1):.2f}"
         return token[: len(token) - len(word)] + tag(
-            "mark", word, class_="be-surprise", style=style, title=chance(logprob)
+            "mark", word, class_="be-surprise", style=style, title=probability_text(logprob)
         )
 
     return tag(

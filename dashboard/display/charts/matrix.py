@@ -8,17 +8,22 @@ from dashboard.display.blocks import Cell, Chart, Slot, Table
 from dashboard.settings import Option
 from metrics.counts import Counts
 
-SHARE_OF = Option("matrix_share", "row", ("row", "column", "all"))
+MATRIX_NORMALISATION = Option("matrix_share", "row", ("row", "column", "all"))
 CELLS = {"tp": (0, 0), "fn": (1, 0), "fp": (0, 1), "tn": (1, 1)}
 """The column (predicted) and row (true) of each outcome, with the positive class first."""
-WORDS = {"tp": "true positives", "fn": "false negatives", "fp": "false positives", "tn": "true negatives"}
-NAMES = {key: f"{word} ({key.upper()})" for key, word in WORDS.items()}
+CELL_NAMES = {
+    "tp": "true positives",
+    "fn": "false negatives",
+    "fp": "false positives",
+    "tn": "true negatives",
+}
+CELL_NAMES_WITH_ABBREVIATIONS = {key: f"{word} ({key.upper()})" for key, word in CELL_NAMES.items()}
 CAPTIONS = {
     "row": "Normalised by true class: rows sum to 100%.",
     "column": "Normalised by prediction: columns sum to 100%.",
     "all": "Normalised by the total: cells sum to 100%.",
 }
-HALF = 0.485
+CELL_HALF_WIDTH = 0.485
 
 
 def matrix_frame(counts: Counts, share_of: str = "row") -> dict[str, Any]:
@@ -53,18 +58,25 @@ def matrix_chart(
     xs, ys = zip(*CELLS.values(), strict=True)
     data = [
         *(
-            theme.box(x - HALF, x + HALF, y - HALF, y + HALF, value(f"{key}_tint"))
+            theme.box(
+                x - CELL_HALF_WIDTH,
+                x + CELL_HALF_WIDTH,
+                y - CELL_HALF_WIDTH,
+                y + CELL_HALF_WIDTH,
+                value(f"{key}_tint"),
+            )
             for key, (x, y) in CELLS.items()
         ),
-        theme.words(xs, [y - 0.27 for y in ys], list(WORDS.values()), size=13, colour=theme.INK),
-        theme.words(xs, ys, [value(key) for key in CELLS], size=26, colour=theme.INK) | {"meta": "counts"},
-        theme.words(
+        theme.text_labels(xs, [y - 0.27 for y in ys], list(CELL_NAMES.values()), size=13, colour=theme.INK),
+        theme.text_labels(xs, ys, [value(key) for key in CELLS], size=26, colour=theme.INK)
+        | {"meta": "counts"},
+        theme.text_labels(
             xs, [y + 0.25 for y in ys], [value(f"{key}_share") for key in CELLS], size=14, colour=theme.INK
         ),
     ]
     names = {
         "tickvals": [0, 1],
-        "ticktext": [theme.literal(name, 15) for name in reversed(classes)],
+        "ticktext": [theme.escape_for_plotly(name, 15) for name in reversed(classes)],
         "tickfont": {"size": 14 if max(map(len, classes)) < 12 else 12, "color": theme.INK},
     }
     layout = theme.layout(
@@ -77,7 +89,7 @@ def matrix_chart(
         f"Predicted {positive}": [value("tp"), value("fp")],
         f"Predicted {negative}": [value("fn"), value("tn")],
     }
-    return Chart(title, CAPTIONS[share_of], data, layout, height=None, numbers=numbers)
+    return Chart(title, CAPTIONS[share_of], data, layout, height=None, export_columns=numbers)
 
 
 def counts_table(classes: Sequence[str], frame: Mapping[str, Any] | None = None) -> Table:
@@ -90,5 +102,5 @@ def counts_table(classes: Sequence[str], frame: Mapping[str, Any] | None = None)
             [positive, Cell(value("tp"), key="tp"), Cell(value("fn"), key="fn")],
             [negative, Cell(value("fp"), key="fp"), Cell(value("tn"), key="tn")],
         ],
-        unseen=True,
+        screen_reader_only=True,
     )

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Chart, Grip, Slot
+from dashboard.display.blocks import Chart, DragTarget, Slot
 from dashboard.display.live.stops import PLACE
 from dashboard.display.theme import Figure
-from dashboard.display.thresholds import round_values, track_ends
+from dashboard.display.thresholds import round_values, slider_range
 from metrics import counts as rates
 from metrics.ranking import Ranking, break_even
 
@@ -33,7 +33,7 @@ class Scale:
 
     @classmethod
     def of(cls, ranking: Ranking) -> Self:
-        return cls.linear(*track_ends(ranking))
+        return cls.linear(*slider_range(ranking))
 
     def place(self, score: float) -> float:
         return float(np.interp(score, self.scores, self.places))
@@ -84,7 +84,7 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
     up, down = (
         np.where(bins > 0, np.maximum(bins / (bins.max() or 1), 0.04), 0) for bins in (positive, negative)
     )
-    names = [f"true class: <b>{theme.literal(name, 24)}</b>" for name in reversed(classes)]
+    names = [f"true class: <b>{theme.escape_for_plotly(name, 24)}</b>" for name in reversed(classes)]
     data = [
         theme.box(0, HANDLE, 0, 1, theme.faded(theme.FN, 0.8)),
         theme.box(HANDLE, 1, 0, 1, theme.faded(theme.TP, 0.85)),
@@ -94,7 +94,7 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
         _mask(-down, -1.3),
         theme.line([0, 1], [0, 0], theme.LINE, width=1),
         theme.line([HANDLE, HANDLE], [-1.5, 1.5], theme.INK, width=1.5, meta="threshold"),
-        theme.words(
+        theme.text_labels(
             [0, 1], [1.15, -1.05], names, size=13, colour=theme.INK, at=["middle right", "middle left"]
         ),
     ]
@@ -109,7 +109,9 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
         f"True class: {classes[1]}": positive,
         f"True class: {classes[0]}": negative,
     }
-    return Chart("Score distributions", caption, data, layout, height, Grip(x=HANDLE), numbers=numbers)
+    return Chart(
+        "Score distributions", caption, data, layout, height, DragTarget(x=HANDLE), export_columns=numbers
+    )
 
 
 def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float]) -> Chart:
@@ -163,5 +165,11 @@ def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float])
     )
     caption = "Raising the threshold lowers recall and usually raises precision. They are equal at the BEP."
     return Chart(
-        "Precision, recall and F1 by threshold", caption, data, layout, 280, Grip(x=HANDLE), numbers=numbers
+        "Precision, recall and F1 by threshold",
+        caption,
+        data,
+        layout,
+        280,
+        DragTarget(x=HANDLE),
+        export_columns=numbers,
     )

@@ -59,14 +59,14 @@ class RenderContext:
     in_section: bool = False
     charts: list[b.Chart] = field(default_factory=list)
     actions: list[b.Apply] = field(default_factory=list)
-    late: list[Callable[[Progress], Mapping[str, Markup]]] = field(default_factory=list)
+    deferred: list[Callable[[Progress], Mapping[str, Markup]]] = field(default_factory=list)
     """Slow computations. Each returns the contents of some elements, keyed by their `data-late` attribute."""
 
     def action(self, action: b.Apply) -> int:
         self.actions.append(action)
         return len(self.actions) - 1
 
-    def write(self, blocks: Iterable[b.Drawn | b.Later]) -> Markup:
+    def write(self, blocks: Iterable[b.HtmlBlock | b.Deferred]) -> Markup:
         return NOTHING.join(html(block, self) for block in blocks)
 
 
@@ -92,8 +92,8 @@ def _heading(block: b.Heading, context: RenderContext) -> Markup:
 @html.register
 def _sentence(block: b.Sentence, context: RenderContext) -> Markup:
     text = block.text
-    if text and block.more and context.address(block.more):
-        text = escape(text) + " " + _link(block.more, context)
+    if text and block.link and context.address(block.link):
+        text = escape(text) + " " + _link(block.link, context)
     return _text("p", text, class_=f"be-{block.tone}", role="alert" if block.tone == "error" else None)
 
 
@@ -121,7 +121,7 @@ def _html(block: b.Html, context: RenderContext) -> Markup:
 def _grid(block: b.Grid, context: RenderContext) -> Markup:
     columns = (item if isinstance(item, Sequence) else [item] for item in block.blocks)
     cells = (tag("div", context.write(column), class_="be-stack") for column in columns)
-    return tag("div", *cells, class_="be-grid", style=f"--least:{block.least}px")
+    return tag("div", *cells, class_="be-grid", style=f"--least:{block.min_width}px")
 
 
 @html.register
@@ -203,7 +203,7 @@ def _tile(tile: b.Tile, context: RenderContext, with_interval: bool) -> Markup:
 @html.register
 def _tiles(block: b.Tiles, context: RenderContext) -> Markup:
     if intervals := block.intervals:
-        context.late.append(
+        context.deferred.append(
             lambda progress: {
                 key: tag("span", text, title=explanation)
                 for key, (text, explanation) in intervals(progress).items()
@@ -214,15 +214,15 @@ def _tiles(block: b.Tiles, context: RenderContext) -> Markup:
 
 
 @html.register
-def _later(block: b.Later, context: RenderContext) -> Markup:
-    name = f"later-{len(context.late)}"
+def _later(block: b.Deferred, context: RenderContext) -> Markup:
+    name = f"later-{len(context.deferred)}"
 
     def compute(progress: Progress) -> dict[str, Markup]:
-        drawn = [child for child in block.build(progress) if isinstance(child, b.Drawn)]
+        drawn = [child for child in block.build(progress) if isinstance(child, b.HtmlBlock)]
         inner = RenderContext(offline=True, address=context.address, in_section=True)
         return {name: inner.write(drawn) or tag("span")}
 
-    context.late.append(compute)
+    context.deferred.append(compute)
     return tag("div", class_="be-stack", data_late=name, data_moves=True)
 
 
@@ -238,7 +238,7 @@ def _cell(cell: b.Text | b.Cell | b.Button | b.Link, context: RenderContext) -> 
 @html.register
 def _table(block: b.Table, context: RenderContext) -> Markup:
     def alignment(column: int) -> str | None:
-        return "be-words" if column in block.words else None
+        return "be-words" if column in block.text_columns else None
 
     def row(cells: Sequence[Any]) -> Markup:
         first = tag("th", _cell(cells[0], context), scope="row", class_=alignment(0))
@@ -254,7 +254,7 @@ def _table(block: b.Table, context: RenderContext) -> Markup:
         tag("thead", tag("tr", *head)) if block.header else NOTHING,
         tag("tbody", *map(row, block.rows)),
     )
-    if block.unseen:
+    if block.screen_reader_only:
         return tag("div", table, class_="be-unseen")
     scroller = tag(
         "div", table, class_="be-scroll", tabindex=0, role="group", aria_label=block.title or "Table"
@@ -271,7 +271,7 @@ def _table(block: b.Table, context: RenderContext) -> Markup:
         title,
         scroller,
         _text("p", block.caption, class_="be-caption"),
-        class_="be-table be-whole" if block.whole else "be-table",
+        class_="be-table be-whole" if block.full_height else "be-table",
     )
 
 
@@ -397,7 +397,7 @@ def _track(block: b.Track, context: RenderContext) -> Markup:
 
     def box(handle_class: str, label: str) -> Markup:
         typed = tag("input", type="text", autocomplete="off", aria_label=f"{label} value")
-        value = typed if panel.typed else tag("output", data_slot="$text", aria_live="off")
+        value = typed if panel.has_value_box else tag("output", data_slot="$text", aria_live="off")
         return tag("div", tag("span", label, aria_hidden="true"), value, class_=f"be-box {handle_class}")
 
     jumps = (
@@ -420,8 +420,11 @@ def _track(block: b.Track, context: RenderContext) -> Markup:
         class_="be-side",
     )
     caption = _text("p", block.above.caption, class_="be-caption") if block.above else NOTHING
-    if block.ends:
-        caption = tag("p", *(tag("span", end) for end in block.ends), class_="be-caption be-ends")
+    if block.end_labels:
+        caption = tag("p", *(tag("span", end) for end in block.end_labels), class_="be-caption be-ends")
     return tag(
-        "div", tag("div", rail, caption), side, class_="be-track be-at-hand" if block.ends else "be-track"
+        "div",
+        tag("div", rail, caption),
+        side,
+        class_="be-track be-at-hand" if block.end_labels else "be-track",
     )

@@ -15,7 +15,7 @@ from dashboard.display.export import FORMULA, NEGATIVE_NUMBER
 from dashboard.display.live.markup import RenderContext, UrlFor, app_url, frame_menu, no_url, tag
 from dashboard.display.live.wire import plain_data, to_json
 from dashboard.display.paper import LATEX, MARKDOWN
-from dashboard.display.theme import literal
+from dashboard.display.theme import escape_for_plotly
 
 HERE = Path(__file__).parent
 SCRIPTS = (
@@ -60,19 +60,24 @@ def styles(*, lessons: bool = False) -> str:
 class Mount:
     data: dict[str, Any]
     """The JSON for `Breakeven.show`. The browser rebuilds the mount only when its "digest" changes."""
-    sheet: RenderContext
+    context: RenderContext
 
 
 def _csv_columns(chart: b.Chart) -> list[Any] | None:
     """Return the chart's CSV columns in order, with text escaped like the rest of the figure."""
-    columns = (chart.numbers or {}).items()
+    columns = (chart.export_columns or {}).items()
     return [
-        (literal(name), [literal(cell) if isinstance(cell, str) else cell for cell in cells])
+        (
+            escape_for_plotly(name),
+            [escape_for_plotly(cell) if isinstance(cell, str) else cell for cell in cells],
+        )
         for name, cells in columns
     ] or None
 
 
-def mount(content: b.Panel | Sequence[b.Drawn], *, offline: bool = False, address: UrlFor = no_url) -> Mount:
+def mount(
+    content: b.Panel | Sequence[b.HtmlBlock], *, offline: bool = False, address: UrlFor = no_url
+) -> Mount:
     """Render blocks or a panel for the browser. `address` gives the URLs of links on an offline page."""
     panel = content if isinstance(content, b.Panel) else None
     context = RenderContext(panel, offline, address if offline else app_url)
@@ -83,7 +88,7 @@ def mount(content: b.Panel | Sequence[b.Drawn], *, offline: bool = False, addres
                 {
                     "data": chart.data,
                     "layout": chart.layout,
-                    "grip": chart.grip and vars(chart.grip),
+                    "grip": chart.drag_target and vars(chart.drag_target),
                     "numbers": _csv_columns(chart),
                 }
             )
@@ -107,11 +112,11 @@ def mount(content: b.Panel | Sequence[b.Drawn], *, offline: bool = False, addres
     return Mount(data, context)
 
 
-def runs(blocks: Iterable[b.Block]) -> Iterator[b.Block | list[b.Drawn]]:
+def group_html_blocks(blocks: Iterable[b.Block]) -> Iterator[b.Block | list[b.HtmlBlock]]:
     """Yield the blocks in order, with consecutive HTML blocks grouped into one list."""
-    for drawn, group in groupby(blocks, key=lambda block: isinstance(block, b.Drawn)):
+    for drawn, group in groupby(blocks, key=lambda block: isinstance(block, b.HtmlBlock)):
         if drawn:
-            yield [block for block in group if isinstance(block, b.Drawn)]
+            yield [block for block in group if isinstance(block, b.HtmlBlock)]
         else:
             yield from group
 

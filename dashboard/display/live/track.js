@@ -3,7 +3,7 @@
 const PAGE_STEP = 0.05;
 const KEY_STEPS = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, End: Infinity, Home: -Infinity };
 const KEY_PAGES = { PageUp: 1, PageDown: -1 };
-/** As in settings/typed.py, a comma is accepted only as a thousands separator. */
+/** As in settings/numbers.py, a comma is accepted only as a thousands separator. */
 const THOUSANDS = /^[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?$/;
 
 async function decodeTable(table) {

@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 
 from dashboard.errors import InputError
-from dashboard.intake.refusals import check_uncompressed_size, report_corrupt
+from dashboard.intake.read_errors import check_uncompressed_size, report_corrupt
 
 DECOMPRESSORS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     rb"\x1f\x8b": gzip.open,

@@ -8,7 +8,12 @@ import pyarrow as pa
 
 from dashboard.intake.formats.content import ReportProgress, TypedColumns
 from dashboard.intake.formats.typed import from_arrow
-from dashboard.intake.refusals import check_shape, check_uncompressed_size, header_only_error, report_corrupt
+from dashboard.intake.read_errors import (
+    check_shape,
+    check_uncompressed_size,
+    header_only_error,
+    report_corrupt,
+)
 
 
 def read_parquet(source: pa.NativeFile, report_progress: ReportProgress) -> TypedColumns:

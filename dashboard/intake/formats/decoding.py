@@ -6,7 +6,7 @@ import re
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
-from dashboard.intake.refusals import ASK, Ambiguous, not_a_table_error
+from dashboard.intake.read_errors import ASK, AmbiguousFileError, not_a_table_error
 from dashboard.messages import Message
 
 _TRIED_FIRST = ["utf-8", "gb2312"]
@@ -120,4 +120,4 @@ def _encoding_question(data: bytes, cause: str) -> InputError:
     if not previews and _is_binary(data):
         return not_a_table_error("binary data")
     candidates = {name: ENCODINGS[name] for name in previews or ENCODINGS}
-    return Ambiguous(cause, "Choose an encoding.", "encoding", candidates, previews)
+    return AmbiguousFileError(cause, "Choose an encoding.", "encoding", candidates, previews)

@@ -18,8 +18,8 @@ from dashboard.intake.formats.dialect import (
     top_rows,
 )
 from dashboard.intake.limits import MAX_CELLS, MAX_ROWS
-from dashboard.intake.refusals import check_shape, empty_file_error
-from dashboard.intake.spelling import PLAIN_NUMBER
+from dashboard.intake.parsing import PLAIN_NUMBER
+from dashboard.intake.read_errors import check_shape, empty_file_error
 from dashboard.settings import Reading
 
 _SEP_LINE = re.compile(rb'(\s*)"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)

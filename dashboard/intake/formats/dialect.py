@@ -7,8 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from dashboard.intake.formats.content import TOP_ROWS, TextRow, modal_width
-from dashboard.intake.refusals import Ambiguous, not_a_table_error
-from dashboard.intake.spelling import is_number
+from dashboard.intake.parsing import is_number
+from dashboard.intake.read_errors import AmbiguousFileError, not_a_table_error
 
 SPACES = " "
 """As a delimiter, this means any sequence of spaces and tabs."""
@@ -84,7 +84,7 @@ def find_delimiter(head: bytes) -> str:
         return NO_DELIMITER
     if best == ";" and scores.get(",") == scores[";"]:
         cause = "The delimiter could be a comma or a semicolon."
-        raise Ambiguous(cause, "Choose one.", "delimiter", {",": "Comma", ";": "Semicolon"})
+        raise AmbiguousFileError(cause, "Choose one.", "delimiter", {",": "Comma", ";": "Semicolon"})
     return best
 
 

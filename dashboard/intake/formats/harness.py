@@ -76,7 +76,7 @@ def _document_columns(samples: list[Sample]) -> Columns:
     ]
     columns = {"doc_id": [sample.get("doc_id", row) for row, sample in enumerate(samples)]}
     for key, value in documents[0].items():
-        if isinstance(value, str) and not parse(key).says(*_ANSWER_CUES):
+        if isinstance(value, str) and not parse(key).has_cue(*_ANSWER_CUES):
             columns[f"doc.{key}"] = [document.get(key) for document in documents]
     return columns
 

@@ -24,8 +24,8 @@ from dashboard.intake.formats.harness import is_harness_log, read_harness_log
 from dashboard.intake.formats.typed import VECTOR_FIELDS, from_arrow, from_python
 from dashboard.intake.header_words import count_header_cells
 from dashboard.intake.lists import densify
-from dashboard.intake.refusals import NoRowsError, check_depth, check_shape
-from dashboard.intake.spelling import text_of
+from dashboard.intake.parsing import format_cell
+from dashboard.intake.read_errors import NoRowsError, check_depth, check_shape
 from dashboard.phrases import quoted
 
 CellsByName = dict[str, list[Any]]
@@ -205,7 +205,7 @@ def _from_list(rows: list[Any]) -> TextRows | TypedColumns | TableCollection:
         if all(isinstance(inner, dict) for row in rows for inner in row):  # A batch of records on each line.
             return _from_value([inner for row in rows for inner in row])
         cells = (
-            [json.dumps(cell) if isinstance(cell, list | dict) else text_of(cell) for cell in row] or [""]
+            [json.dumps(cell) if isinstance(cell, list | dict) else format_cell(cell) for cell in row] or [""]
             for row in rows
         )
         records = [TextRow(number, row) for number, row in enumerate(cells, 1)]
@@ -244,7 +244,9 @@ def _from_split(value: dict[str, Any]) -> TypedColumns:
             )
     index = value.get("index")
     index_column = [("", index)] if isinstance(index, list) and len(index) == len(rows) else []
-    return _from_columns([*index_column, *zip(map(text_of, names), zip(*rows, strict=True), strict=False)])
+    return _from_columns(
+        [*index_column, *zip(map(format_cell, names), zip(*rows, strict=True), strict=False)]
+    )
 
 
 def _from_lists(lists: CellsByName) -> TypedColumns:

@@ -11,8 +11,8 @@ from dashboard.intake.formats.content import TOP_ROWS, TextLines
 from dashboard.intake.formats.dialect import DELIMITERS, SPACES, Dialect, top_rows
 from dashboard.intake.header_words import count_header_cells
 from dashboard.intake.headers import parse
-from dashboard.intake.refusals import check_shape, empty_file_error, not_a_table_error
-from dashboard.intake.spelling import is_number
+from dashboard.intake.parsing import is_number
+from dashboard.intake.read_errors import check_shape, empty_file_error, not_a_table_error
 
 AS_LINES = "none"
 """As a value of `Reading.delimiter`, it makes each line one row, whatever the line contains."""

@@ -14,7 +14,7 @@ from dashboard.findings import Finding
 from dashboard.intake.formats.content import FileContent, TableCollection, TypedColumns
 from dashboard.intake.formats.typed import from_arrow, from_python
 from dashboard.intake.header_words import count_header_cells
-from dashboard.intake.refusals import check_shape, header_only_error, report_corrupt
+from dashboard.intake.read_errors import check_shape, header_only_error, report_corrupt
 from dashboard.phrases import quoted
 
 

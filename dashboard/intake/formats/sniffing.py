@@ -35,7 +35,7 @@ from dashboard.intake.formats.json_text import STARTS_LIKE_JSON, read_json
 from dashboard.intake.formats.lines import AS_LINES, is_plain_text, read_lines
 from dashboard.intake.formats.numpy_arrays import read_array, read_arrays
 from dashboard.intake.formats.workbook import is_workbook, read_workbook
-from dashboard.intake.refusals import NoRowsError, empty_file_error, not_a_table_error
+from dashboard.intake.read_errors import NoRowsError, empty_file_error, not_a_table_error
 from dashboard.settings import Reading
 
 _PARQUET = re.compile(rb"PAR1[^\w,;\t ]")

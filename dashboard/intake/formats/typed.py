@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from dashboard.intake.arrays import contiguous, from_numpy, from_texts, is_list, is_text, take, to_numpy
 from dashboard.intake.formats.content import TypedColumns
-from dashboard.intake.refusals import check_depth, check_shape, header_only_error
-from dashboard.intake.spelling import text_of
+from dashboard.intake.parsing import format_cell
+from dashboard.intake.read_errors import check_depth, check_shape, header_only_error
 
 VECTOR_FIELDS = {"type", "size", "indices", "values"}
 """The fields of a Spark vector. Type 1 is dense, and type 0 is sparse, with `values` only at `indices`."""
@@ -136,5 +136,5 @@ def _to_text(value: Any) -> str:
     return (
         json.dumps(value, ensure_ascii=False, default=str)
         if isinstance(value, list | dict)
-        else text_of(value)
+        else format_cell(value)
     )

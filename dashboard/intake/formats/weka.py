@@ -6,7 +6,7 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.formats.content import TextRow, TextRows
 from dashboard.intake.lists import QUOTED
-from dashboard.intake.refusals import check_shape, header_only_error
+from dashboard.intake.read_errors import check_shape, header_only_error
 from dashboard.messages import Message, Names
 
 STARTS_LIKE_ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)

@@ -14,9 +14,9 @@ from dashboard.findings import Finding, undo
 from dashboard.intake.formats.content import TOP_ROWS, TableCollection, TextRow, TextRows
 from dashboard.intake.formats.delimited import read_delimited
 from dashboard.intake.header_words import count_header_cells
-from dashboard.intake.headers import bare
-from dashboard.intake.refusals import check_shape, empty_file_error
-from dashboard.intake.spelling import text_of
+from dashboard.intake.headers import alphanumeric
+from dashboard.intake.parsing import format_cell
+from dashboard.intake.read_errors import check_shape, empty_file_error
 from dashboard.phrases import quoted
 from dashboard.settings import Reading
 
@@ -86,7 +86,7 @@ def read_workbook(data: bytes, files: Files) -> TableCollection:
 
 def _is_documentation(name: str, top_cells: Mapping[str, list[list[str]]]) -> bool:
     """Return whether a sheet is named like a README, or has a row for each column of another sheet."""
-    if _DOCUMENTATION.fullmatch(bare(name)):
+    if _DOCUMENTATION.fullmatch(alphanumeric(name)):
         return True
     terms = [row[0] for row in top_cells[name][1:] if len(row) > 1]
     if len(set(terms)) < max(len(terms), 3):
@@ -168,4 +168,4 @@ def _to_text(cell: Any, decimal: str) -> str:
         return str(cell.date())
     if isinstance(cell, timedelta):
         return f"{cell.days} days {cell % timedelta(days=1)}"
-    return text_of(cell).replace(".", decimal) if isinstance(cell, float) else text_of(cell)
+    return format_cell(cell).replace(".", decimal) if isinstance(cell, float) else format_cell(cell)

@@ -10,6 +10,13 @@ from dashboard.findings import Finding
 from dashboard.intake.column import Labels
 from dashboard.intake.headers import parse
 from dashboard.intake.predictions import Model
+from dashboard.intake.roles.ambiguity import CHOSEN_BY_USER, AmbiguousRolesError, PositiveClass
+from dashboard.intake.roles.binary_scores import (
+    BinaryScores,
+    label_agreement,
+    positive_class_scores,
+    read_binary_scores,
+)
 from dashboard.intake.roles.class_headers import group_by_class
 from dashboard.intake.roles.classes import (
     boolean_meanings,
@@ -22,21 +29,14 @@ from dashboard.intake.roles.classes import (
     other_class,
     require_class,
 )
-from dashboard.intake.roles.detected import CHOSEN, PositiveClass, Unsure
-from dashboard.intake.roles.draft import Draft, model_name, pair_scores_with_labels, read_numbers
+from dashboard.intake.roles.draft import PredictionsDraft, model_name, pair_scores_with_labels, read_numbers
 from dashboard.intake.roles.minus_one import has_ambiguous_minus_one, read_minus_one
+from dashboard.intake.roles.profiles import sample_rows
 from dashboard.intake.roles.relations import rank_correlation, sums_to_one
-from dashboard.intake.roles.sides import (
-    BinaryScores,
-    label_agreement,
-    positive_class_scores,
-    read_binary_scores,
-)
-from dashboard.intake.roles.survey import sample_rows
 from dashboard.messages import Message, Names
 
 
-def read(draft: Draft) -> None:
+def read(draft: PredictionsDraft) -> None:
     roles = draft.roles
     classes, truth, labels, yes_no = _encode_classes(draft)
     scores = read_binary_scores(draft, classes, list(labels.values()))
@@ -58,7 +58,7 @@ def read(draft: Draft) -> None:
                 column=Names.columns(name),
                 classes=Names.classes(classes),
             )
-            raise Unsure(
+            raise AmbiguousRolesError(
                 cause, "Choose the positive class.", "--positive", best=replace(roles, positive=positive)
             )
         text = Message(
@@ -80,11 +80,11 @@ def read(draft: Draft) -> None:
         flagged = None if column is None else predicted[column]
         unanswered = blank[column] if column is not None and blank[column].any() else None
         if i is None:
-            draft.models.append(Model(model_name((), column), flagged, unanswered=unanswered))
+            draft.models.append(Model(model_name((), column), flagged, missing_label_mask=unanswered))
             continue
         name = model_name(scores[i].columns, column, scores[i].title if len(pairs) > 1 else "")
         values = positive_class_scores(draft, scores[i], flagged)
-        draft.models.append(Model(name, flagged, values, label_column=column, unanswered=unanswered))
+        draft.models.append(Model(name, flagged, values, label_column=column, missing_label_mask=unanswered))
         if flagged is None or name in roles.flipped:
             continue
         if rank_correlation(values[sample], flagged[sample].astype(float)) < -0.3:
@@ -102,7 +102,7 @@ def read(draft: Draft) -> None:
 
 
 def _encode_classes(
-    draft: Draft,
+    draft: PredictionsDraft,
 ) -> tuple[tuple[str, ...], np.ndarray, dict[str, np.ndarray], dict[str, np.ndarray]]:
     """Return the classes, then the codes of the truth, of predicted labels and of yes/no predictions."""
     table, roles, column = draft.table, draft.roles, draft.truth_column
@@ -154,7 +154,7 @@ def _respell_like_truth(labels: Labels, truth: Labels) -> Labels:
     )
 
 
-def _absent_class(draft: Draft, only: str) -> str:
+def _absent_class(draft: PredictionsDraft, only: str) -> str:
     """Name the second class when the file has only one, from a score header, the user or convention."""
     headers, requested = draft.roles.scores or (), draft.roles.positive
     for group in group_by_class(headers, [only]) if len(headers) == 2 else ():
@@ -166,10 +166,10 @@ def _absent_class(draft: Draft, only: str) -> str:
 
 
 def _positive_class(
-    draft: Draft, classes: tuple[str, ...], truth: np.ndarray, scores: Sequence[BinaryScores]
+    draft: PredictionsDraft, classes: tuple[str, ...], truth: np.ndarray, scores: Sequence[BinaryScores]
 ) -> PositiveClass:
     if (requested := draft.roles.positive) is not None:
-        return PositiveClass(require_class(requested, classes, "--positive"), CHOSEN)
+        return PositiveClass(require_class(requested, classes, "--positive"), CHOSEN_BY_USER)
     named_classes = {next(iter(score.by_class)) if len(score.by_class) == 1 else None for score in scores}
     if len(named_classes) == 1 and (name := named_classes.pop()) is not None:
         return PositiveClass(name, "The score column is named after it.")

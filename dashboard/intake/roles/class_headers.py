@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.intake.headers import Header, bare, parse, spans
+from dashboard.intake.headers import Header, alphanumeric, parse, token_spans
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,11 @@ class ClassColumns:
         """Return the class name in a header that matches this group's prefix and suffix."""
         start, end = len(self.prefix), len(header) - len(self.suffix)
         # Match whole words only: beside `p0` and `p1`, `pred` is not the class "red".
-        if header.startswith(self.prefix) and header.endswith(self.suffix) and (start, end) in spans(header):
+        if (
+            header.startswith(self.prefix)
+            and header.endswith(self.suffix)
+            and (start, end) in token_spans(header)
+        ):
             return header[start:end]
         return None
 
@@ -47,16 +51,21 @@ def group_by_class(
     """Group the headers that contain a class name by their prefix and suffix, in file order."""
     order = {header: i for i, header in enumerate(headers)}
     exact = {name: name for name in classes}
-    normalised = Counter(map(bare, classes))
-    unambiguous = {**(aliases or {}), **{bare(name): name for name in classes if normalised[bare(name)] == 1}}
+    normalised = Counter(map(alphanumeric, classes))
+    unambiguous = {
+        **(aliases or {}),
+        **{alphanumeric(name): name for name in classes if normalised[alphanumeric(name)] == 1},
+    }
     patterns: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for header in order:
-        for start, end in spans(header):
+        for start, end in token_spans(header):
             text = header[start:end]
             if text in exact:
                 patterns[header[:start], header[end:]][text] = header
             elif (
-                text[0].isalnum() and text[-1].isalnum() and (name := unambiguous.get(bare(text))) is not None
+                text[0].isalnum()
+                and text[-1].isalnum()
+                and (name := unambiguous.get(alphanumeric(text))) is not None
             ):
                 patterns[header[:start], header[end:]].setdefault(name, header)
     if all(len(columns) < len(classes) for columns in patterns.values()):
@@ -80,7 +89,7 @@ def _match_initials(
         return {}
     words: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for header in headers:
-        for start, end in spans(header):
+        for start, end in token_spans(header):
             word, affixes = header[start:end], (header[:start], header[end:])
             if word.isalpha() and len(word) > 2 and any(affixes) and not parse(word).cues:
                 words[affixes].append((class_of.get(word[0].casefold(), ""), header))

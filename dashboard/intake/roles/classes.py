@@ -10,9 +10,9 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.findings import Finding, undo
 from dashboard.intake.column import Labels
-from dashboard.intake.headers import spans, squeeze
-from dashboard.intake.spelling import ERRORS, is_missing
-from dashboard.intake.vocabulary import INITIALS, OPPOSITES, SIGNS
+from dashboard.intake.headers import token_spans, without_case_or_spaces
+from dashboard.intake.parsing import SPREADSHEET_ERRORS, is_missing
+from dashboard.intake.vocabulary import IS_POSITIVE_WORD, NEGATIVE_POSITIVE_INITIALS, NEGATIVE_POSITIVE_PAIRS
 from dashboard.messages import Message, Names, joined
 from dashboard.phrases import quoted
 
@@ -39,7 +39,9 @@ def encode_labels(
 ) -> EncodedLabels:
     """Encode the truth, which comes first, and the predicted labels with one shared list of classes."""
     present = {name for labels in columns for name in labels.names}
-    errors = set() if "error-cells" in undone else {name for name in present if name.lower() in ERRORS}
+    errors = (
+        set() if "error-cells" in undone else {name for name in present if name.lower() in SPREADSHEET_ERRORS}
+    )
     missing = errors | missing_markers(present - errors, binary=binary)
     spelling, notes = _merge_spellings(columns, score_headers, missing, undone)
     if errors - missing_markers(present, binary=binary):
@@ -61,7 +63,7 @@ def class_key(name: str) -> str:
     return (
         name.removeprefix("LABEL_")
         if _PLACEHOLDER_LABEL.fullmatch(name)
-        else squeeze(_strip_decoration(name))
+        else without_case_or_spaces(_strip_decoration(name))
     )
 
 
@@ -74,7 +76,7 @@ def _strip_decoration(name: str) -> str:
 def missing_markers(names: Collection[str], *, binary: bool = False) -> set[str]:
     """Return labels such as `NA` if the rest are numbers, booleans or a binary task's two classes."""
     markers = {name for name in names if is_missing(name)}
-    others = {squeeze(name) for name in names if name not in markers}
+    others = {without_case_or_spaces(name) for name in names if name not in markers}
     are_numbers_or_booleans = all(name in ("true", "false") or _NUMBER.fullmatch(name) for name in others)
     return markers if others and (are_numbers_or_booleans or (binary and len(others) >= 2)) else set()
 
@@ -90,9 +92,9 @@ def _merge_spellings(
     variant_groups = [group for group in groups.values() if len(group) > 1]
     if not variant_groups or "merged-labels" in undone:
         return spelling, []
-    true_counts = Counter(dict(zip(columns[0].names, columns[0].sizes().tolist(), strict=True)))
+    true_counts = Counter(dict(zip(columns[0].names, columns[0].counts().tolist(), strict=True)))
     predicted = {name for labels in columns[1:] for name in labels.names}
-    predicted |= {header[start:end] for header in score_headers for start, end in spans(header)}
+    predicted |= {header[start:end] for header in score_headers for start, end in token_spans(header)}
     merged = [
         group
         for group in variant_groups
@@ -132,12 +134,12 @@ def as_boolean(name: str) -> bool | None:
 
     Numbered labels, such as Weka's `2:yes`, are recognised too.
     """
-    return SIGNS.get(re.sub(r"^\d+:|^LABEL_", "", _strip_decoration(name)).casefold())
+    return IS_POSITIVE_WORD.get(re.sub(r"^\d+:|^LABEL_", "", _strip_decoration(name)).casefold())
 
 
 def boolean_meanings(names: Collection[str]) -> dict[str, bool] | None:
     """Map one or two conventional yes/no labels to True and False. Return None for any other labels."""
-    for pair in INITIALS:
+    for pair in NEGATIVE_POSITIVE_INITIALS:
         if {name.casefold() for name in names} == set(pair):
             return {name: name.casefold() == pair[1] for name in names}
     meanings = {name: is_yes for name in names if (is_yes := as_boolean(name)) is not None}
@@ -159,7 +161,7 @@ def other_class(pair: Sequence[str], name: str) -> str:
 
 def opposite_label(name: str) -> str:
     """Return a name for the other class of a file that has only one."""
-    for pair in OPPOSITES:
+    for pair in NEGATIVE_POSITIVE_PAIRS:
         if name.casefold() in pair:
             other = other_class(pair, name.casefold())
             return other.upper() if name.isupper() else other.title() if name.istitle() else other
@@ -170,8 +172,12 @@ def find_class(requested: str, classes: Sequence[str]) -> str | None:
     """Find the class that the user means: exactly, or else ignoring case, spaces and number formatting."""
     if requested in classes:
         return requested
-    normalised = squeeze(re.sub(r"^\s*([+-]?\d+)\.0*\s*$", r"\1", requested))
-    matches = [name for name in classes if normalised in (squeeze(name), squeeze(re.sub(r"^\d+:", "", name)))]
+    normalised = without_case_or_spaces(re.sub(r"^\s*([+-]?\d+)\.0*\s*$", r"\1", requested))
+    matches = [
+        name
+        for name in classes
+        if normalised in (without_case_or_spaces(name), without_case_or_spaces(re.sub(r"^\d+:", "", name)))
+    ]
     return matches[0] if len(matches) == 1 else None
 
 

@@ -2,13 +2,13 @@
 
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.classes import encode_labels
-from dashboard.intake.roles.draft import Draft
-from dashboard.intake.roles.survey import outputs_of
+from dashboard.intake.roles.draft import PredictionsDraft
+from dashboard.intake.roles.profiles import output_columns
 
 
-def read(draft: Draft) -> None:
+def read(draft: PredictionsDraft) -> None:
     truth = draft.truth_column
-    for column in (truth, *outputs_of(draft.roles)):
+    for column in (truth, *output_columns(draft.roles)):
         # Encode each column separately, because cluster names are unrelated to class names.
         labels = draft.table.columns[column].labels()
         encoded = encode_labels([labels] if column == truth else [labels, labels], undone=draft.table.undone)

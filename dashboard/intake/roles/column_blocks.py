@@ -10,8 +10,8 @@ from dashboard.intake.headers import Header, parse
 from dashboard.intake.limits import MAX_CLASSES
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.class_headers import ClassColumns, group_by_class
-from dashboard.intake.roles.draft import Draft, model_name, pair_scores_with_labels
-from dashboard.intake.roles.survey import sample_rows
+from dashboard.intake.roles.draft import PredictionsDraft, model_name, pair_scores_with_labels
+from dashboard.intake.roles.profiles import sample_rows
 from dashboard.messages import Message, Names, joined
 
 
@@ -24,7 +24,9 @@ class ColumnBlock:
     """The class of each column, if the headers name the classes."""
 
 
-def group_by_model(draft: Draft, headers: Sequence[str], classes: Sequence[str]) -> list[ColumnBlock]:
+def group_by_model(
+    draft: PredictionsDraft, headers: Sequence[str], classes: Sequence[str]
+) -> list[ColumnBlock]:
     """Group columns by model. A column that matches a group's pattern may add a class that no row has."""
     vectors = [name for name in headers if draft.table.columns[name].kind == "list"]
     scalars = [name for name in headers if name not in vectors]
@@ -84,7 +86,7 @@ def build_models(
     return models
 
 
-def ignore_scores(draft: Draft, cause: str) -> None:
+def ignore_scores(draft: PredictionsDraft, cause: str) -> None:
     """Warn that scores cannot be matched to classes, or raise if there are no predicted labels to use."""
     if not draft.roles.predicted:
         raise InputError(

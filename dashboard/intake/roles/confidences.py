@@ -3,10 +3,10 @@
 import numpy as np
 
 from dashboard.findings import OpenQuestion, Remedy
-from dashboard.intake.headers import bare
+from dashboard.intake.headers import alphanumeric
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.intake.roles.profiles import TableProfile, assigned_columns
 from dashboard.intake.roles.relations import share_classes
-from dashboard.intake.roles.survey import Survey, columns_of
 from dashboard.intake.roles.tools import are_label_and_confidence
 from dashboard.intake.vocabulary import CONFIDENCE_HEADERS
 from dashboard.messages import Message, Names
@@ -18,16 +18,16 @@ _MIN_ROWS_IF_NAMED, _MIN_ROWS_OTHERWISE = 10, 50
 """With fewer rows, all the probabilities could exceed 0.5 by chance."""
 
 
-def ask_about_confidences(profile: Survey, predictions: Predictions) -> None:
+def ask_about_confidences(profile: TableProfile, predictions: Predictions) -> None:
     """Raise an `OpenQuestion` if a score looks like a confidence, unless the user chose the scores."""
     roles = predictions.roles
-    if predictions.task != "binary" or predictions.asked.scores is not None:
+    if predictions.task != "binary" or predictions.requested_roles.scores is not None:
         return
     model = next((model for model in predictions.models if _looks_like_confidence(predictions, model)), None)
     if model is None:
         return
-    (truth,) = profile.of(roles.truth)
-    candidates = [col.name for col in profile.eligible(*columns_of(roles)) if share_classes(truth, col)]
+    (truth,) = profile.select(roles.truth)
+    candidates = [col.name for col in profile.eligible(*assigned_columns(roles)) if share_classes(truth, col)]
     if_labels = "The confidence is converted to a score."
     answers = [
         Remedy(f"The labels are in '{name}'", "--predicted", (name,), if_labels) for name in candidates[:3]
@@ -53,7 +53,9 @@ def _looks_like_confidence(predictions: Predictions, model: Model) -> bool:
     if scores.min() < scale / 2 or scores[np.isfinite(scores)].max(initial=0) > scale:
         return False
     matches_tool = are_label_and_confidence(*predictions.roles.truth or (), model.name)
-    if bare(model.name) in CONFIDENCE_HEADERS or (matches_tool and len(scores) >= _MIN_ROWS_OTHERWISE):
+    if alphanumeric(model.name) in CONFIDENCE_HEADERS or (
+        matches_tool and len(scores) >= _MIN_ROWS_OTHERWISE
+    ):
         return len(scores) >= _MIN_ROWS_IF_NAMED
     if len(scores) < _MIN_ROWS_OTHERWISE or scores.min() == scores.max():
         return False

@@ -9,10 +9,10 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.headers import Header
+from dashboard.intake.parsing import is_missing
 from dashboard.intake.predictions import MissingKind, Model
-from dashboard.intake.roles.detected import PositiveClass
-from dashboard.intake.roles.survey import outputs_of
-from dashboard.intake.spelling import is_missing
+from dashboard.intake.roles.ambiguity import PositiveClass
+from dashboard.intake.roles.profiles import output_columns
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.vocabulary import Cue
 from dashboard.messages import Message, Names
@@ -37,7 +37,7 @@ class MissingCells(NamedTuple):
 
 
 @dataclass(eq=False)
-class Draft:
+class PredictionsDraft:
     """A task's arrays for every row of the table, before incomplete rows are excluded."""
 
     table: DataTable
@@ -49,7 +49,7 @@ class Draft:
     classes: tuple[str, ...] = ()
     positive: PositiveClass | None = None
     findings: list[Finding] = field(default_factory=list)
-    gaps: list[MissingCells] = field(default_factory=list)
+    missing_cells: list[MissingCells] = field(default_factory=list)
     positive_is_a_guess: bool = False
 
     @property
@@ -69,13 +69,15 @@ class Draft:
     def record_missing(self, value_name: str, columns: Sequence[str], rows: np.ndarray) -> None:
         if not rows.any():
             return
-        is_output = columns[0] in outputs_of(self.roles)
+        is_output = columns[0] in output_columns(self.roles)
         is_class = value_name == "prediction" and self.roles.task in ("binary", "multiclass")
         reason = Message("no {value} in {columns}", value=value_name, columns=Names.columns(columns, 3))
         if self.origin and is_output:
             reason = Message("{reason} of '{source}'", reason=reason, source=self.origin.label)
         kind: MissingKind = "class" if is_class else "prediction" if is_output else "label"
-        self.gaps.append(MissingCells(reason, rows, "weight" if value_name in ("weight", "count") else kind))
+        self.missing_cells.append(
+            MissingCells(reason, rows, "weight" if value_name in ("weight", "count") else kind)
+        )
 
     def numbers(self, column: str, value_name: str) -> np.ndarray:
         """Read a numeric column, recording its empty rows as missing. Text raises an `InputError`."""
@@ -98,17 +100,17 @@ class Draft:
 def read_numbers(table: DataTable, column: str) -> np.ndarray:
     numbers = table.columns[column].numbers()
     if len(numbers.text_rows):
-        raise bad_cell(table, column, int(numbers.text_rows[0]), "text")
+        raise invalid_cell_error(table, column, int(numbers.text_rows[0]), "text")
     return numbers.values
 
 
-def bad_cell(table: DataTable, column: str, row: int, description: str) -> InputError:
+def invalid_cell_error(table: DataTable, column: str, row: int, description: str) -> InputError:
     """Return the error for an invalid cell. `description` is a noun phrase, such as "a negative weight"."""
     rows = np.array([row])
     # The rows of a table that an engine has aggregated have no numbers that the user would recognise.
     template = (
         "Column {column} has {description} in row {row} ({cell})."
-        if table.tally is None
+        if table.row_counts is None
         else "Column {column} has {description} ({cell})."
     )
     cell, number = quoted(table.take(rows).columns[column].texts()), table.row_numbers(rows)[0]
@@ -124,9 +126,9 @@ def _read_vectors(table: DataTable, name: str) -> np.ndarray:
     width = next((len(cell) for cell in cells if cell), 1)
     for row, (cell, text) in enumerate(zip(cells, column.texts(), strict=True)):
         if cell is not None and len(cell) != width:
-            raise bad_cell(table, name, row, f"a list of {len(cell)} items instead of {width}")
+            raise invalid_cell_error(table, name, row, f"a list of {len(cell)} items instead of {width}")
         if any(isinstance(item, str) and not is_missing(item) for item in cell or [text]):
-            raise bad_cell(table, name, row, "text")
+            raise invalid_cell_error(table, name, row, "text")
     cause = Message("Column {column} does not contain lists of numbers.", column=Names.columns(name))
     raise InputError(cause, "Choose another column.")
 
@@ -152,7 +154,7 @@ def pair_scores_with_labels(
 
 
 def _name_different_models(a: Header, b: Header) -> bool:
-    return a.says(Cue.MODEL) and b.says(Cue.MODEL) and not (a.stem <= b.stem or b.stem <= a.stem)
+    return a.has_cue(Cue.MODEL) and b.has_cue(Cue.MODEL) and not (a.stem <= b.stem or b.stem <= a.stem)
 
 
 def model_name(scores: Sequence[str], predicted: str | None, title: str = "") -> str:

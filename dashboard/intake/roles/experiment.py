@@ -10,21 +10,21 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, OpenQuestion, Remedy
-from dashboard.intake.headers import bare, parse
+from dashboard.intake.headers import alphanumeric, parse
 from dashboard.intake.predictions import Predictions, RunLayout
+from dashboard.intake.roles.profiles import ColumnProfile, TableProfile, layout_columns
 from dashboard.intake.roles.splits import filter_remedy, find_split
 from dashboard.intake.roles.stacking import has_one_truth_per_id, is_model_name_column, is_shuffled
-from dashboard.intake.roles.survey import Profile, Survey, layout_columns
-from dashboard.intake.roles.units import is_named_as_a_unit
+from dashboard.intake.roles.units import is_named_as_unit
 from dashboard.intake.vocabulary import (
+    BENCHMARK_WORDS,
     CONDITIONS,
-    DATA_SETS,
+    DATASET_WORDS,
     FOLDS,
+    HYPERPARAMETER_WORDS,
     METHODS,
     REPLICATES,
     SEEDS,
-    SETTINGS,
-    TASK_SETS,
     Cue,
 )
 from dashboard.messages import Message, Names, joined
@@ -44,10 +44,10 @@ _MODEL_NAME = re.compile(r"[A-Da-d]|[MmVv]\d+(\.\d+)*|(?i:old|new|ours|candidate
 
 
 def _header_is_in(name: str, words: frozenset[str]) -> bool:
-    return not words.isdisjoint((bare(name), _NAME_SUFFIX.sub("", bare(name))))
+    return not words.isdisjoint((alphanumeric(name), _NAME_SUFFIX.sub("", alphanumeric(name))))
 
 
-def layout_candidates(others: Sequence[Profile]) -> list[str]:
+def layout_candidates(others: Sequence[ColumnProfile]) -> list[str]:
     """Return the columns whose headers suggest datasets, methods, runs or conditions."""
     return [
         col.name
@@ -57,32 +57,32 @@ def layout_candidates(others: Sequence[Profile]) -> list[str]:
 
 
 def could_identify_runs(header: str) -> bool:
-    words = DATA_SETS | TASK_SETS | METHODS | SEEDS | FOLDS
+    words = DATASET_WORDS | BENCHMARK_WORDS | METHODS | SEEDS | FOLDS
     return _header_is_in(header, words) or _is_condition_header(header)
 
 
-def names_data_sets(header: str) -> bool:
-    return _header_is_in(header, DATA_SETS)
+def is_dataset_header(header: str) -> bool:
+    return _header_is_in(header, DATASET_WORDS)
 
 
-def names_data_sets_or_folds(header: str) -> bool:
+def is_dataset_or_fold_header(header: str) -> bool:
     """Return whether the header alone gives the role, so that an engine can group by it in any row order."""
-    return _header_is_in(header, DATA_SETS | FOLDS)
+    return _header_is_in(header, DATASET_WORDS | FOLDS)
 
 
 def _is_condition_header(header: str) -> bool:
-    words = CONDITIONS | SETTINGS
+    words = CONDITIONS | HYPERPARAMETER_WORDS
     parts = [word.removesuffix("s") for word in parse(header).words]
     return not words.isdisjoint(parts) or any(word in header for word in words if not word.isascii())
 
 
-def _low_cardinality(others: Sequence[Profile]) -> list[Profile]:
+def _low_cardinality(others: Sequence[ColumnProfile]) -> list[ColumnProfile]:
     scalar = (col for col in others if col.kind in ("text", "number", "boolean"))
-    return [col for col in scalar if col.distinct <= _MAX_VALUES and not col.is_free_text]
+    return [col for col in scalar if col.n_unique <= _MAX_VALUES and not col.is_free_text]
 
 
-def experiment_of(
-    predictions: Predictions, stacked_by: Sequence[str], others: Sequence[Profile]
+def detect_run_layout(
+    predictions: Predictions, stacked_by: Sequence[str], others: Sequence[ColumnProfile]
 ) -> RunLayout | None:
     """Find the dataset, method and run columns, from the user's options or else from headers and values.
 
@@ -93,8 +93,8 @@ def experiment_of(
     possible = [
         col for col in _low_cardinality(others) if col.name not in taken and not _is_split_column(col)
     ]
-    if predictions.table.tally is not None:
-        possible = [col for col in possible if names_data_sets_or_folds(col.name)]
+    if predictions.table.row_counts is not None:
+        possible = [col for col in possible if is_dataset_or_fold_header(col.name)]
 
     def with_header(words: frozenset[str]) -> list[str]:
         return [col.name for col in possible if col.discrete and _header_is_in(col.name, words)]
@@ -104,7 +104,7 @@ def experiment_of(
     folds = tuple(name for name in runs if name not in seeds)
     methods = [*with_header(METHODS), *(col.name for col in possible if is_model_name_column(col))]
     method = next(iter(methods), None) if roles.method is None else roles.method or None
-    dataset_columns = with_header(DATA_SETS | TASK_SETS if method or seeds else DATA_SETS)
+    dataset_columns = with_header(DATASET_WORDS | BENCHMARK_WORDS if method or seeds else DATASET_WORDS)
     dataset = next(iter(dataset_columns), None) if roles.dataset is None else roles.dataset or None
     if (outputs := predictions.table.output_column) is not None:
         dataset = outputs  # Any other dataset column becomes a condition.
@@ -145,15 +145,17 @@ def experiment_of(
     return layout if layout.columns else None
 
 
-def _is_split_column(column: Profile) -> bool:
+def _is_split_column(column: ColumnProfile) -> bool:
     """Return whether this is a split column. A doubtful one counts as datasets if its header says so."""
     definite, possible = find_split([column], is_ordered=False)
-    return bool(definite or (possible and not names_data_sets(column.name)))
+    return bool(definite or (possible and not is_dataset_header(column.name)))
 
 
-def _lazy_case_ids(predictions: Predictions, others: Sequence[Profile]) -> Callable[[], np.ndarray | None]:
+def _lazy_case_ids(
+    predictions: Predictions, others: Sequence[ColumnProfile]
+) -> Callable[[], np.ndarray | None]:
     """Return a function that computes each row's id on demand, since most files never need it."""
-    ids = [col for col in others if col.identifier and col.distinct >= _MIN_ROWS_PER_RUN]
+    ids = [col for col in others if col.is_id and col.n_unique >= _MIN_ROWS_PER_RUN]
     ids = [col for col in ids if not could_identify_runs(col.name)][:1]
 
     @cache
@@ -194,24 +196,27 @@ def _levels_share_cases(
 
 
 def _is_seed_header(name: str) -> bool:
-    return any(word in bare(name) for word in ("seed", "random", "种子"))
+    return any(word in alphanumeric(name) for word in ("seed", "random", "种子"))
 
 
-def _holds_random_seeds(column: Profile) -> bool:
+def _holds_random_seeds(column: ColumnProfile) -> bool:
     """Return whether this holds random seeds, rather than crop seeds, a boolean or tournament seedings."""
     if not _header_is_in(column.name, frozenset({"seed", "种子"})):
         return True
     if not column.numeric or column.is_boolean:
         return False
-    return bool(column.finite.min() == 0 or column.finite.max() > max(32, 4 * column.distinct))
+    return bool(column.finite.min() == 0 or column.finite.max() > max(32, 4 * column.n_unique))
 
 
 def _identifies_runs(
-    layout: RunLayout, column: Profile, others: Sequence[Profile], case_ids: Callable[[], np.ndarray | None]
+    layout: RunLayout,
+    column: ColumnProfile,
+    others: Sequence[ColumnProfile],
+    case_ids: Callable[[], np.ndarray | None],
 ) -> bool:
     """Return whether the column identifies runs, rather than being a feature or a subject's trial number."""
     is_seed, predictions = _is_seed_header(column.name), layout.predictions
-    if column.distinct == 1 or (is_seed and _holds_random_seeds(column)):
+    if column.n_unique == 1 or (is_seed and _holds_random_seeds(column)):
         return True
     group, level, cell = (
         predictions.table.group_codes(predictions.rows, names)
@@ -221,24 +226,26 @@ def _identifies_runs(
     if not are_words and (_is_contiguous(level) or _is_contiguous(cell)):
         return True
     repeats_folds = layout.folds and "trial" not in column.header.words
-    if not (is_seed or layout.method or repeats_folds) and any(map(is_named_as_a_unit, others)):
+    if not (is_seed or layout.method or repeats_folds) and any(map(is_named_as_unit, others)):
         return False
     return _levels_share_cases(predictions, group, level, case_ids())
 
 
-def run_offer(predictions: Predictions, others: Sequence[Profile]) -> Iterator[Finding]:
+def run_suggestions(predictions: Predictions, others: Sequence[ColumnProfile]) -> Iterator[Finding]:
     """Suggest the columns whose headers imply runs or datasets, but whose values do not confirm it."""
     roles, layout = predictions.roles, predictions.experiment
     used = {*predictions.stacked_by, *(layout.columns if layout else ())}
     for column in _low_cardinality(others):
-        if (name := column.name) in used or not column.discrete or column.distinct < 2:
+        if (name := column.name) in used or not column.discrete or column.n_unique < 2:
             continue
         if roles.run is None and _header_is_in(name, SEEDS):
             text = Message(
                 "{column} may identify runs or be a feature. All rows are pooled.", column=Names.columns(name)
             )
             yield Finding.note("maybe-runs", text, Remedy("Evaluate each run separately", "--run", (name,)))
-        elif roles.dataset is None and not (layout and layout.dataset) and _header_is_in(name, TASK_SETS):
+        elif (
+            roles.dataset is None and not (layout and layout.dataset) and _header_is_in(name, BENCHMARK_WORDS)
+        ):
             text = Message(
                 "{column} may identify datasets or be a feature. All rows are pooled.",
                 column=Names.columns(name),
@@ -248,8 +255,10 @@ def run_offer(predictions: Predictions, others: Sequence[Profile]) -> Iterator[F
 
 
 def _has_model_names(predictions: Predictions, name: str) -> bool:
-    values = predictions.values_of(name)
-    like_models = [value for value in values if parse(value).says(Cue.MODEL) or _MODEL_NAME.fullmatch(value)]
+    values = predictions.unique_values(name)
+    like_models = [
+        value for value in values if parse(value).has_cue(Cue.MODEL) or _MODEL_NAME.fullmatch(value)
+    ]
     return len(values) <= len(predictions) / 2 and 2 * len(like_models) >= len(values)
 
 
@@ -257,7 +266,7 @@ def _identifies_methods(
     predictions: Predictions, name: str, case_ids: Callable[[], np.ndarray | None]
 ) -> bool:
     """Return whether a column identifies models rather than a feature. Ask if the data is ambiguous."""
-    level, values = predictions.table.group_codes(predictions.rows, [name]), predictions.values_of(name)
+    level, values = predictions.table.group_codes(predictions.rows, [name]), predictions.unique_values(name)
     if len(values) == 1 or _has_model_names(predictions, name):
         return True
     if _levels_share_cases(predictions, np.zeros_like(level), level, case_ids()):
@@ -277,12 +286,16 @@ def _identifies_methods(
 
 
 def _is_condition(
-    layout: RunLayout, column: Profile, case_ids: Callable[[], np.ndarray | None], *, is_experiment: bool
+    layout: RunLayout,
+    column: ColumnProfile,
+    case_ids: Callable[[], np.ndarray | None],
+    *,
+    is_experiment: bool,
 ) -> bool:
     """Return whether the column divides each run further, as an experimental setting does."""
     is_named, predictions = _is_condition_header(column.name), layout.predictions
     is_possible = is_named or (is_experiment and REPLICATES.isdisjoint(column.header.words))
-    if not is_possible or not 1 < column.distinct <= _MAX_CONDITIONS:
+    if not is_possible or not 1 < column.n_unique <= _MAX_CONDITIONS:
         return False
     table, rows = predictions.table, predictions.rows
     group, cell = (
@@ -297,7 +310,9 @@ def _is_condition(
 
 
 @contextmanager
-def naming_other_classes(profile: Survey, likely_truth: Callable[[], Sequence[str]]) -> Iterator[None]:
+def explaining_class_mismatch(
+    profile: TableProfile, likely_truth: Callable[[], Sequence[str]]
+) -> Iterator[None]:
     """Add a hint to any `InputError` that may be caused by each dataset having its own two classes."""
     try:
         yield
@@ -305,11 +320,11 @@ def naming_other_classes(profile: Survey, likely_truth: Callable[[], Sequence[st
         dataset_columns = [
             name
             for name in profile.columns
-            if name == profile.asked.dataset or _header_is_in(name, DATA_SETS)
+            if name == profile.requested.dataset or _header_is_in(name, DATASET_WORDS)
         ]
-        if dataset_columns and len(truth := likely_truth()) == 1 and profile[truth[0]].distinct > 2:
+        if dataset_columns and len(truth := likely_truth()) == 1 and profile[truth[0]].n_unique > 2:
             pairs = set(zip(profile[dataset_columns[0]].cells, profile[truth[0]].cells, strict=True))
-            if len(pairs) == 2 * profile[dataset_columns[0]].distinct:
+            if len(pairs) == 2 * profile[dataset_columns[0]].n_unique:
                 hint = Message(
                     "The datasets in {column} have different classes. Use the same two labels in all of "
                     "them, such as 0 and 1.",
@@ -319,7 +334,7 @@ def naming_other_classes(profile: Survey, likely_truth: Callable[[], Sequence[st
         raise
 
 
-def pooled_columns(predictions: Predictions) -> dict[str, str]:
+def separating_columns(predictions: Predictions) -> dict[str, str]:
     """Map each column whose values must not be pooled to its kind: dataset, condition, method or run."""
     if (layout := predictions.experiment) is None:
         return {}
@@ -332,8 +347,8 @@ def pooled_columns(predictions: Predictions) -> dict[str, str]:
 
 def pooling_findings(predictions: Predictions) -> Iterator[Finding]:
     """Warn if the rows mix several runs, which happens only at the user's request."""
-    nouns = pooled_columns(predictions)
-    values_by_column = {name: values for name in nouns if len(values := predictions.values_of(name)) > 1}
+    nouns = separating_columns(predictions)
+    values_by_column = {name: values for name in nouns if len(values := predictions.unique_values(name)) > 1}
     if values_by_column:
         pooled = (
             Message(_POOLED[nouns[name]], count=len(values), column=Names.columns(name))

@@ -7,13 +7,13 @@ import numpy as np
 
 from dashboard.findings import Finding, undo
 from dashboard.intake.column import Column, Labels
-from dashboard.intake.headers import spans, squeeze
+from dashboard.intake.headers import token_spans, without_case_or_spaces
 from dashboard.intake.lists import parse_list
+from dashboard.intake.parsing import SPREADSHEET_ERRORS, format_cell, is_missing, normalise_label
 from dashboard.intake.roles.classes import as_boolean, encode_labels, natural_sort
 from dashboard.intake.roles.column_blocks import check_class_count
-from dashboard.intake.roles.draft import Draft, bad_cell
-from dashboard.intake.spelling import ERRORS, is_missing, label_of, text_of
-from dashboard.intake.vocabulary import EMPTY_SET, SEPARATORS, TICKS
+from dashboard.intake.roles.draft import PredictionsDraft, invalid_cell_error
+from dashboard.intake.vocabulary import EMPTY_SET_MARKERS, INDICATOR_VALUES, SEPARATORS
 from dashboard.messages import Message
 from dashboard.phrases import quoted
 
@@ -47,8 +47,8 @@ def _split_cell(cell: str, delimiter: str | None) -> list[str]:
     if cell == "set()" or cell.casefold() == "nan":
         return []
     items = parse_list(cell)
-    parts = map(text_of, items) if items is not None else cell.split(delimiter) if delimiter else [cell]
-    return list(filter(None, map(label_of, parts)))
+    parts = map(format_cell, items) if items is not None else cell.split(delimiter) if delimiter else [cell]
+    return list(filter(None, map(normalise_label, parts)))
 
 
 def labels_in(column: Column, delimiter: str | None) -> tuple[str, ...]:
@@ -63,7 +63,7 @@ def labels_in_lists(column: Column) -> tuple[str, ...]:
 
 
 def read_label_lists(
-    draft: Draft, headers: Sequence[str], known: Sequence[str] = ()
+    draft: PredictionsDraft, headers: Sequence[str], known: Sequence[str] = ()
 ) -> dict[str, tuple[tuple[str, ...], np.ndarray]]:
     """Return each list column's labels and indicator matrix. Labels in `known` fix the preferred spelling."""
     columns = [draft.table.columns[name] for name in headers]
@@ -93,25 +93,29 @@ def read_label_lists(
             for row, row_parts in enumerate(split):
                 indicators[row, [position[part] for part in row_parts]] = True
             by_column[column.name] = encoded.classes, indicators[:, :-1][column.labels().codes]
-            failed = [name.lower() in ERRORS and position[name] < 0 for name in column.labels().names]
+            failed = [
+                name.lower() in SPREADSHEET_ERRORS and position[name] < 0 for name in column.labels().names
+            ]
             draft.record_missing("labels", [column.name], column.labels().map(failed, False))
     return {name: by_column[name] for name in headers}
 
 
 def _clear_none_labels(
-    draft: Draft, columns: Sequence[Column], cells: list[list[list[str]]], known: Sequence[str]
+    draft: PredictionsDraft, columns: Sequence[Column], cells: list[list[list[str]]], known: Sequence[str]
 ) -> None:
     """Treat `none` as an empty set, unless it appears beside other labels or has its own column."""
-    labels = {squeeze(part) for split in cells for parts in split if len(parts) > 1 for part in parts}
-    labels |= {
-        squeeze(header[start:end])
-        for header in (*known, *(draft.roles.scores or ()))
-        for start, end in spans(header)
+    labels = {
+        without_case_or_spaces(part) for split in cells for parts in split if len(parts) > 1 for part in parts
     }
-    none_words, words, rows = EMPTY_SET - (labels - {"-"}), set(), np.zeros(len(draft.table), bool)
+    labels |= {
+        without_case_or_spaces(header[start:end])
+        for header in (*known, *(draft.roles.scores or ()))
+        for start, end in token_spans(header)
+    }
+    none_words, words, rows = EMPTY_SET_MARKERS - (labels - {"-"}), set(), np.zeros(len(draft.table), bool)
     for column, split in zip(columns, cells, strict=True):
         for code, parts in enumerate(split):
-            if len(parts) == 1 and squeeze(parts[0]) in none_words:
+            if len(parts) == 1 and without_case_or_spaces(parts[0]) in none_words:
                 words.add(parts.pop())
                 rows |= column.labels().codes == code
     if words:
@@ -124,7 +128,7 @@ def _clear_none_labels(
         draft.findings.append(Finding.note("empty-sets", text, undo("empty-sets", "Keep it as a label")))
 
 
-def read_indicator_columns(draft: Draft, headers: Sequence[str]) -> np.ndarray:
+def read_indicator_columns(draft: PredictionsDraft, headers: Sequence[str]) -> np.ndarray:
     """Read yes/no columns as an indicator matrix. An all-blank row has no labels, and `n/a` is missing."""
     values = np.empty((len(draft.table), len(headers)), dtype=np.int8, order="F")
     empty, unknown = -1, -2
@@ -132,10 +136,10 @@ def read_indicator_columns(draft: Draft, headers: Sequence[str]) -> np.ndarray:
         labels = draft.table.columns[header].labels()
         lookup = []
         for position, name in enumerate(labels.names):
-            meaning = TICKS.get(name.casefold(), as_boolean(name))
+            meaning = INDICATOR_VALUES.get(name.casefold(), as_boolean(name))
             if meaning is None and not is_missing(name):
                 row = int((labels.codes == position).argmax())
-                raise bad_cell(draft.table, header, row, "a value that is neither yes nor no")
+                raise invalid_cell_error(draft.table, header, row, "a value that is neither yes nor no")
             lookup.append(unknown if meaning is None else meaning)
         values[:, i] = labels.map(lookup, empty, np.int8)
     # A blank beside an explicit no is missing. If only the yeses are marked, a blank means no.

@@ -6,19 +6,19 @@ import numpy as np
 
 from dashboard.findings import Finding, OpenQuestion, Remedy
 from dashboard.intake.roles.classes import boolean_meanings, missing_markers, other_class, require_class
-from dashboard.intake.roles.draft import Draft, read_numbers
+from dashboard.intake.roles.draft import PredictionsDraft, read_numbers
 from dashboard.messages import Message, Names
 from metrics.counts import Counts, mcc
 from metrics.uncertainty.interval import Z
 
 
-def has_ambiguous_minus_one(draft: Draft, column: str) -> bool:
+def has_ambiguous_minus_one(draft: PredictionsDraft, column: str) -> bool:
     labels = {*draft.table.columns[column].labels().names}
     labels -= missing_markers(labels, binary=True)
     return "-1" in labels and labels <= {"-1", "1", "+1"} and "-1" not in draft.classes
 
 
-def read_minus_one(draft: Draft, column: str, complete: np.ndarray) -> np.ndarray:
+def read_minus_one(draft: PredictionsDraft, column: str, complete: np.ndarray) -> np.ndarray:
     """Return a mask of the predicted positives. `complete` marks the rows with a truth and a prediction."""
     labels, classes = draft.table.columns[column].labels(), draft.classes
     is_minus_one = labels.codes == labels.names.index("-1")
@@ -37,7 +37,9 @@ def read_minus_one(draft: Draft, column: str, complete: np.ndarray) -> np.ndarra
     return is_minus_one == (meaning == classes[1])
 
 
-def _infer_meaning(draft: Draft, column: str, is_minus_one: np.ndarray, complete: np.ndarray) -> str:
+def _infer_meaning(
+    draft: PredictionsDraft, column: str, is_minus_one: np.ndarray, complete: np.ndarray
+) -> str:
     """Return the negative class if the truth confirms that usual meaning. Otherwise, ask."""
     classes, count = draft.classes, draft.roles.count
     sizes = np.nan_to_num(read_numbers(draft.table, count))[complete] if count else None

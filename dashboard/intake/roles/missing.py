@@ -10,11 +10,11 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.column import Column
 from dashboard.intake.headers import unique_name
-from dashboard.intake.predictions import Incomplete, LeftOut, Model, Predictions
+from dashboard.intake.predictions import ExcludedRows, IncompleteRows, Model, Predictions
 from dashboard.intake.roles.draft import MissingCells, RowFinding
-from dashboard.intake.roles.survey import in_0_1, outputs_of
+from dashboard.intake.roles.profiles import in_0_1, output_columns
 from dashboard.intake.table import DataTable
-from dashboard.intake.tidy.parts import stacked
+from dashboard.intake.tidy.partitions import concatenate_columns
 from dashboard.messages import Flag, Message, joined
 from dashboard.settings import Roles
 
@@ -35,7 +35,10 @@ def with_unmatched_rows(table: DataTable, roles: Roles) -> DataTable | None:
         return part.columns.get(column.name) or replace(column, cells=pa.nulls(len(part), column.cells.type))
 
     columns = {
-        name: replace(stacked([col, *(cells(part, col) for part in parts)]), namesake=col.namesake)
+        name: replace(
+            concatenate_columns([col, *(cells(part, col) for part in parts)]),
+            same_header_as=col.same_header_as,
+        )
         for name, col in table.columns.items()
     }
     numbering = np.concatenate([part.row_numbers(np.arange(len(part))) for part in (table, *parts)])
@@ -46,20 +49,20 @@ def with_unmatched_rows(table: DataTable, roles: Roles) -> DataTable | None:
 
 def _if_labelled(part: DataTable, roles: Roles) -> DataTable | None:
     """Return the rows if they have the truth, which a later source may hold under a repeated header."""
-    truth, outputs = roles.truth or (), outputs_of(roles)
-    copies = (col for col in part.columns.values() if col.namesake and col.name not in outputs)
-    part = part.with_columns(replace(col, name=col.namesake or "") for col in copies)
+    truth, outputs = roles.truth or (), output_columns(roles)
+    copies = (col for col in part.columns.values() if col.same_header_as and col.name not in outputs)
+    part = part.with_columns(replace(col, name=col.same_header_as or "") for col in copies)
     return part if truth and {*truth} <= part.columns.keys() else None
 
 
-def as_lost_rows(finding: Finding, roles: Roles) -> Finding:
+def failing_checks_if_unparsed(finding: Finding, roles: Roles) -> Finding:
     """Make unparsed rows fail the checks, as other missing predictions do."""
     if finding.code == "uneven-rows" and roles.missing is None:
         return finding.failing_checks("Fix those rows, or confirm that they can be excluded.", _SKIP)
     return finding
 
 
-def complete_rows(
+def drop_incomplete_rows(
     all_rows: Predictions, gaps: Sequence[MissingCells], row_findings: Sequence[RowFinding]
 ) -> Predictions:
     """Exclude incomplete rows for all models alike, and record the first reason that applies to each row."""
@@ -69,7 +72,7 @@ def complete_rows(
         return all_rows
     usable, left_out, incomplete = np.ones(len(all_rows), dtype=bool), [], []
     for reason, mask in excluded:
-        left_out.append(LeftOut(reason, np.flatnonzero(mask & usable)))
+        left_out.append(ExcludedRows(reason, np.flatnonzero(mask & usable)))
         usable &= ~mask
     if gaps:
         lacks_everything = np.logical_and.reduce([usable, *(gap.rows for gap in gaps)])
@@ -78,17 +81,17 @@ def complete_rows(
     for gap in gaps:
         if not len(rows := np.flatnonzero(gap.rows & usable & ~errors)):
             continue
-        incomplete.append(Incomplete(gap.reason, rows, gap.kind))
-        if incomplete[-1].is_unpredicted and all_rows.roles.missing == "wrong":
+        incomplete.append(IncompleteRows(gap.reason, rows, gap.kind))
+        if incomplete[-1].is_missing_prediction and all_rows.roles.missing == "wrong":
             errors[rows] = True
         else:
             usable[rows] = False
-            left_out.append(LeftOut(gap.reason, rows))
+            left_out.append(ExcludedRows(gap.reason, rows))
     if not usable.any():
         reasons = joined([*(reason for reason, _ in excluded), *(gap.reason for gap in gaps)][:3], " or ")
         cause = Message("There is nothing to evaluate, because every row has {reasons}.", reasons=reasons)
         raise InputError(cause, "Fill in the missing values, or choose other columns.")
-    complete = replace(all_rows.take(usable), left_out=tuple(left_out), incomplete=tuple(incomplete))
+    complete = replace(all_rows.take(usable), excluded=tuple(left_out), incomplete=tuple(incomplete))
     return _count_as_errors(complete) if errors.any() else complete
 
 
@@ -139,7 +142,7 @@ def _count_as_errors(predictions: Predictions) -> Predictions:
 def _wrong_where_missing(model: Model, predictions: Predictions) -> Model:
     """Give each missing row the wrong class, and a score that is wrong at every threshold."""
     truth, predicted, scores = predictions.truth, model.predicted, model.scores
-    missing = np.zeros(len(truth), bool) if model.unanswered is None else model.unanswered
+    missing = np.zeros(len(truth), bool) if model.missing_label_mask is None else model.missing_label_mask
     if scores is not None:
         missing = missing | np.isnan(scores)
         low, high = (0.0, 1.0) if in_0_1(scores) else (-np.inf, np.inf)
@@ -162,7 +165,10 @@ def _with_no_answer_class(predictions: Predictions) -> Predictions:
 
     models = tuple(Model(model.name, labels_of(model)) for model in predictions.models)
     counted = replace(
-        predictions, models=models, classes=(*classes, unique_name(NO_ANSWER, classes)), no_answer=blank
+        predictions,
+        models=models,
+        classes=(*classes, unique_name(NO_ANSWER, classes)),
+        missing_class_code=blank,
     )
     if all(model.scores is None for model in predictions.models):
         return counted
@@ -179,10 +185,10 @@ def _exclusion_warning(size: int, total: int, reason: str) -> Finding:
 
 def _missing_weight_findings(predictions: Predictions, labelled: int) -> Iterator[Finding]:
     """Report labelled rows with no weight or count. They fail the checks if that column was only detected."""
-    roles, requested = predictions.roles, predictions.asked
+    roles, requested = predictions.roles, predictions.requested_roles
     detected = [role for role in ("weight", "count") if getattr(roles, role) and not getattr(requested, role)]
     for gap in predictions.incomplete:
-        if gap.lacks != "weight" or not len(gap.rows):
+        if gap.kind != "weight" or not len(gap.rows):
             continue
         size = predictions.size_in_table(gap.rows) or len(gap.rows)
         finding = _exclusion_warning(size, labelled + size, gap.reason)
@@ -202,14 +208,14 @@ def format_coverage(predicted: int, labelled: int) -> str:
 def coverage_findings(predictions: Predictions) -> Iterator[Finding]:
     """Report the selected rows that lack a label, and the labelled rows that lack a prediction."""
     sizes = {gap: size for gap in predictions.incomplete if (size := predictions.size_in_table(gap.rows))}
-    unlabelled = {gap: size for gap, size in sizes.items() if gap.lacks == "label"}
-    labelled, choice = round(predictions.labelled), predictions.roles.missing
+    unlabelled = {gap: size for gap, size in sizes.items() if gap.kind == "label"}
+    labelled, choice = round(predictions.n_labelled), predictions.roles.missing
     for gap, size in unlabelled.items():
         yield _exclusion_warning(size, labelled + sum(unlabelled.values()), gap.reason)
     yield from _missing_weight_findings(predictions, labelled)
-    if not (n_missing := predictions.unpredicted):
+    if not (n_missing := predictions.n_missing_predictions):
         return
-    reasons = joined([gap.reason for gap in sizes if gap.is_unpredicted][:3], " or ")
+    reasons = joined([gap.reason for gap in sizes if gap.is_missing_prediction][:3], " or ")
     fields = {"n_missing": n_missing, "labelled": labelled, "reasons": reasons}
     if choice == "wrong":
         text = Message("Counted {n_missing:,} of {labelled:,} rows with {reasons} as errors.", **fields)

@@ -21,13 +21,13 @@ from dashboard.intake.roles.column_blocks import (
     missing_scores_message,
     unnamed_scores_message,
 )
-from dashboard.intake.roles.draft import Draft, bad_cell
+from dashboard.intake.roles.draft import PredictionsDraft, invalid_cell_error
+from dashboard.intake.roles.profiles import MIN_ROWS_FOR_PATTERN, in_0_1, sample_rows
 from dashboard.intake.roles.relations import sums_to_one
-from dashboard.intake.roles.survey import MIN_ROWS_FOR_PATTERN, in_0_1, sample_rows
 from dashboard.messages import Message, Names
 
 
-def read(draft: Draft) -> None:
+def read(draft: PredictionsDraft) -> None:
     roles = draft.roles
     labels, label_blocks = _read_labels(draft)
     encoded = encode_labels(list(labels), roles.scores or (), undone=draft.table.undone)
@@ -69,7 +69,7 @@ def _agreement(scores: np.ndarray, predicted: np.ndarray) -> float:
     return float(np.mean(scores.argmax(axis=1) == predicted))
 
 
-def _read_labels(draft: Draft) -> tuple[list[Labels], list[ColumnBlock]]:
+def _read_labels(draft: PredictionsDraft) -> tuple[list[Labels], list[ColumnBlock]]:
     """Return the true and predicted labels, and each model's columns. One-hot columns become one label."""
     table, truth, predicted = draft.table, draft.roles.truth or (), draft.roles.predicted or ()
     if len(truth) == 1 and table.columns[truth[0]].kind != "list":
@@ -86,14 +86,14 @@ def _read_labels(draft: Draft) -> tuple[list[Labels], list[ColumnBlock]]:
     ]:
         sizes = indicators.sum(axis=1)
         if (sizes > 1).any():
-            error = bad_cell(table, columns[0], int((sizes > 1).argmax()), "several classes")
+            error = invalid_cell_error(table, columns[0], int((sizes > 1).argmax()), "several classes")
             raise InputError(error.cause, "Choose the multilabel task, or keep one class per row.", "--task")
         labels.append(Labels(np.where(sizes == 1, indicators.argmax(axis=1), -1), classes))
     return labels, [block for block, _ in models]
 
 
 def _read_scores(
-    draft: Draft, block: ColumnBlock, classes: tuple[str, ...], predicted: Sequence[np.ndarray]
+    draft: PredictionsDraft, block: ColumnBlock, classes: tuple[str, ...], predicted: Sequence[np.ndarray]
 ) -> tuple[ColumnBlock, tuple[str, ...], np.ndarray] | None:
     """Return the block, the class of each column and the values, or None if the classes are unknown."""
     # Columns 0, 1, 2 beside classes 1, 2, 3 look like class names, but are positions.
@@ -103,7 +103,7 @@ def _read_scores(
         column_of = dict(zip(block.classes, block.columns, strict=True))
         block_classes = natural_sort(column_of)
         return block, block_classes, _read_probabilities(draft, [column_of[name] for name in block_classes])
-    recorded = len(draft.gaps)
+    recorded = len(draft.missing_cells)
     values = draft.matrix(block.columns, "score")
     numbered = tuple(map(str, range(values.shape[1])))
     if len(block.columns) == 1 and set(classes) <= set(numbered):
@@ -117,15 +117,15 @@ def _read_scores(
             )
             draft.note("classes-from-labels", text)
             return block, tuple(classes[i] for i in order), values
-    del draft.gaps[recorded:]
+    del draft.missing_cells[recorded:]
     ignore_scores(draft, unnamed_scores_message(block))
     return None
 
 
-def _read_probabilities(draft: Draft, columns: Sequence[str]) -> np.ndarray:
+def _read_probabilities(draft: PredictionsDraft, columns: Sequence[str]) -> np.ndarray:
     """Read class scores, with 0 for a blank if the rest sum to 1, as when a dataset has fewer classes."""
-    recorded, values = len(draft.gaps), draft.matrix(columns, "score")
-    if len(draft.gaps) == recorded:
+    recorded, values = len(draft.missing_cells), draft.matrix(columns, "score")
+    if len(draft.missing_cells) == recorded:
         return values
     empty = np.isnan(values)
     partly_empty = empty.any(axis=1) & ~empty.all(axis=1)
@@ -133,7 +133,7 @@ def _read_probabilities(draft: Draft, columns: Sequence[str]) -> np.ndarray:
         list(np.nan_to_num(values[partly_empty]).T)
     ):
         return values
-    del draft.gaps[recorded:]
+    del draft.missing_cells[recorded:]
     values[empty & partly_empty[:, None]] = 0
     draft.record_missing("score", columns, empty.all(axis=1))
     text = Message(
@@ -145,7 +145,7 @@ def _read_probabilities(draft: Draft, columns: Sequence[str]) -> np.ndarray:
 
 
 def _covers_all_classes(
-    draft: Draft, block: ColumnBlock, block_classes: Sequence[str], values: np.ndarray
+    draft: PredictionsDraft, block: ColumnBlock, block_classes: Sequence[str], values: np.ndarray
 ) -> bool:
     """Return whether every class has a score. If probabilities already sum to 1, a missing class gets 0."""
     columns, absent = Names.columns(block.columns, 3), natural_sort(set(draft.classes) - set(block_classes))

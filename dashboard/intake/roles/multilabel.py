@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.headers import bare, parse, spans
+from dashboard.intake.headers import alphanumeric, parse, token_spans
 from dashboard.intake.roles.class_columns import SCORE_CUES
 from dashboard.intake.roles.class_headers import group_by_class
 from dashboard.intake.roles.classes import natural_sort
@@ -20,7 +20,7 @@ from dashboard.intake.roles.column_blocks import (
     missing_scores_message,
     unnamed_scores_message,
 )
-from dashboard.intake.roles.draft import Draft
+from dashboard.intake.roles.draft import PredictionsDraft
 from dashboard.intake.roles.label_sets import (
     find_separator,
     labels_in,
@@ -29,20 +29,22 @@ from dashboard.intake.roles.label_sets import (
     read_indicator_columns,
     read_label_lists,
 )
+from dashboard.intake.roles.profiles import ColumnProfile, TableProfile, column_names, output_columns
 from dashboard.intake.roles.relations import sums_to_one
-from dashboard.intake.roles.survey import Profile, Survey, column_names, outputs_of
-from dashboard.intake.vocabulary import TICKS, Cue
+from dashboard.intake.vocabulary import INDICATOR_VALUES, Cue
 from dashboard.messages import Message, Names
 
 _SEPARATORS = "_-.: "
 
 
-def label_columns(profile: Survey) -> tuple[str, ...]:
+def label_columns(profile: TableProfile) -> tuple[str, ...]:
     """Return the yes/no columns that are true labels, each with a prediction named after it."""
     # A label may be called "prediction markets", so a word for "truth" takes priority.
-    booleans = [*filter(_is_indicator, profile.unclaimed())]
-    booleans = [col for col in booleans if col.header.says(Cue.TRUTH) or not col.header.says(Cue.PREDICTED)]
-    groups: dict[tuple[str, str], list[Profile]] = defaultdict(list)
+    booleans = [*filter(_is_indicator, profile.unassigned())]
+    booleans = [
+        col for col in booleans if col.header.has_cue(Cue.TRUTH) or not col.header.has_cue(Cue.PREDICTED)
+    ]
+    groups: dict[tuple[str, str], list[ColumnProfile]] = defaultdict(list)
     for column in booleans if len(booleans) > 1 else ():
         for pattern in _truth_affixes(column.name):
             groups[pattern].append(column)
@@ -52,12 +54,14 @@ def label_columns(profile: Survey) -> tuple[str, ...]:
         if len(_labels_with_predictions(profile, labels, members)) > 1:
             return _as_truth(members)
     # If no header has a word for "truth", labels differ from features by having a prediction.
-    unmarked = [col for col in booleans if not col.named_as_score and not col.header.says(Cue.PREDICTED)]
-    members = profile.of(_labels_with_predictions(profile, column_names(unmarked), unmarked))
+    unmarked = [col for col in booleans if not col.named_as_score and not col.header.has_cue(Cue.PREDICTED)]
+    members = profile.select(_labels_with_predictions(profile, column_names(unmarked), unmarked))
     return _as_truth(members)
 
 
-def _labels_with_predictions(profile: Survey, labels: Sequence[str], members: Sequence[Profile]) -> set[str]:
+def _labels_with_predictions(
+    profile: TableProfile, labels: Sequence[str], members: Sequence[ColumnProfile]
+) -> set[str]:
     """Return the labels that have their own prediction column, or that appear in predicted lists."""
     if len(labels) < 2:
         return set()
@@ -66,17 +70,17 @@ def _labels_with_predictions(profile: Survey, labels: Sequence[str], members: Se
     }
     for column in profile.eligible(*column_names(members)):
         if column.named_as_prediction and not column.numeric:
-            predicted.update(labels_in_lists(column.column))
+            predicted.update(labels_in_lists(column.sample))
     return predicted & set(labels)
 
 
-def _as_truth(members: Sequence[Profile]) -> tuple[str, ...]:
+def _as_truth(members: Sequence[ColumnProfile]) -> tuple[str, ...]:
     # Identical columns are one truth that is repeated for each model.
     return column_names(members) if len({tuple(col.cells) for col in members}) > 1 else ()
 
 
-def _is_indicator(column: Profile) -> bool:
-    return column.is_boolean or (column.two_valued and column.values <= TICKS.keys())
+def _is_indicator(column: ColumnProfile) -> bool:
+    return column.is_boolean or (column.two_valued and column.values <= INDICATOR_VALUES.keys())
 
 
 def _truth_affixes(header: str) -> set[tuple[str, str]]:
@@ -88,7 +92,7 @@ def _truth_affixes(header: str) -> set[tuple[str, str]]:
 
     splits = {
         (header[:start], header[end:])
-        for start, end in spans(header)
+        for start, end in token_spans(header)
         if is_boundary(header[start], header[:start][-1:])
         and is_boundary(header[end - 1], header[end : end + 1])
     }
@@ -96,7 +100,7 @@ def _truth_affixes(header: str) -> set[tuple[str, str]]:
     return {
         affixes
         for affixes, remainder in remainders.items()
-        if remainder.says(Cue.TRUTH, Cue.LABEL) and not remainder.stem
+        if remainder.has_cue(Cue.TRUTH, Cue.LABEL) and not remainder.stem
     }
 
 
@@ -108,29 +112,33 @@ def label_names(headers: Sequence[str]) -> tuple[str, ...]:
 
 
 def label_column_groups(
-    profile: Survey, labels: Sequence[str], truth: Sequence[str]
+    profile: TableProfile, labels: Sequence[str], truth: Sequence[str]
 ) -> list[tuple[dict[str, str], bool]]:
     """Return each model's columns by label, with True if they hold predicted labels rather than scores."""
-    usable = [col.name for col in profile.unclaimed(*truth) if col.numeric or _is_indicator(col)]
-    chosen = outputs_of(profile.asked)
+    usable = [col.name for col in profile.unassigned(*truth) if col.numeric or _is_indicator(col)]
+    chosen = output_columns(profile.requested)
     groups = []
     for group in group_by_class([*usable, *chosen], labels):
-        header, members = group.header, profile.of(group.columns.values())
-        holds_labels = all(map(_is_indicator, members)) and not header.says(Cue.PROBABILITY, Cue.SCORE)
-        is_output = header.says(*SCORE_CUES) or (
+        header, members = group.header, profile.select(group.columns.values())
+        holds_labels = all(map(_is_indicator, members)) and not header.has_cue(Cue.PROBABILITY, Cue.SCORE)
+        is_output = header.has_cue(*SCORE_CUES) or (
             not holds_labels and len(members) == len(labels) and all(col.in_0_1 for col in members)
         )
-        if len(members) > 1 and is_output and not header.says(Cue.TRUTH, Cue.DERIVED, Cue.BOUND, Cue.FEATURE):
+        if (
+            len(members) > 1
+            and is_output
+            and not header.has_cue(Cue.TRUTH, Cue.DERIVED, Cue.BOUND, Cue.FEATURE)
+        ):
             groups.append((group.columns, holds_labels))
     return groups
 
 
-def contains_labels(column: Profile, truth: Profile, labels: Sequence[str]) -> bool:
-    listed = labels_in(column.column, find_separator([truth.column, column.column], known_lists=True))
-    return not listed or not {*map(bare, listed)}.isdisjoint(map(bare, labels))
+def contains_labels(column: ColumnProfile, truth: ColumnProfile, labels: Sequence[str]) -> bool:
+    listed = labels_in(column.sample, find_separator([truth.sample, column.sample], known_lists=True))
+    return not listed or not {*map(alphanumeric, listed)}.isdisjoint(map(alphanumeric, labels))
 
 
-def is_one_hot(truths: Sequence[Profile], outputs: Sequence[Profile]) -> bool:
+def is_one_hot(truths: Sequence[ColumnProfile], outputs: Sequence[ColumnProfile]) -> bool:
     """Return whether each row has exactly one true label, and the predictions sum to 1 as well."""
     if len(truths) > 1:
         indicators = [col.full.numbers().values for col in truths]
@@ -140,7 +148,7 @@ def is_one_hot(truths: Sequence[Profile], outputs: Sequence[Profile]) -> bool:
         return False
     if not (np.sum(indicators, axis=0) == 1).all():
         return False
-    vectors = outputs[0].column.matrix() if outputs and outputs[0].vector_length else None
+    vectors = outputs[0].sample.matrix() if outputs and outputs[0].vector_length else None
     if vectors is not None:
         return sums_to_one(list(vectors.T))
     numbers = {col.name: col.numbers for col in outputs}
@@ -148,7 +156,9 @@ def is_one_hot(truths: Sequence[Profile], outputs: Sequence[Profile]) -> bool:
     return bool(groups) and sums_to_one([numbers[name] for name in groups[0].columns.values()])
 
 
-def read_label_sets(draft: Draft) -> tuple[tuple[str, ...], np.ndarray, list[tuple[ColumnBlock, np.ndarray]]]:
+def read_label_sets(
+    draft: PredictionsDraft,
+) -> tuple[tuple[str, ...], np.ndarray, list[tuple[ColumnBlock, np.ndarray]]]:
     """Return the labels, the true indicator matrix, and each model's predicted indicator matrix."""
     table, truth, predicted = draft.table, draft.roles.truth or (), draft.roles.predicted or ()
     known_labels = label_names(truth) if len(truth) > 1 else labels_in_lists(table.columns[truth[0]])
@@ -187,7 +197,7 @@ def read_label_sets(draft: Draft) -> tuple[tuple[str, ...], np.ndarray, list[tup
     return labels, align_columns(true_indicators, true_labels, labels), aligned
 
 
-def read(draft: Draft) -> None:
+def read(draft: PredictionsDraft) -> None:
     labels, truth, predicted = read_label_sets(draft)
     blocks = group_by_model(draft, draft.roles.scores or (), labels)
     score_blocks = []

@@ -14,7 +14,7 @@ _MAX_OVERSHOOT = 2
 _MAX_RATING = 10
 
 
-def with_scale(model: Model, roles: Roles) -> Model:
+def with_percent_scale(model: Model, roles: Roles) -> Model:
     """Mark a model's scores as percentages if both their headers and their range suggest it."""
     columns = [model.name] if model.name in (roles.scores or ()) else roles.scores or ()
     if model.scores is None or not all(
@@ -35,4 +35,4 @@ def _is_percent_header(header: str) -> bool:
 
 
 def _is_probability_header(header: str) -> bool:
-    return parse(header).says(Cue.PROBABILITY)
+    return parse(header).has_cue(Cue.PROBABILITY)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from dashboard.intake.headers import parse
-from dashboard.intake.roles.survey import Profile, Survey
-from dashboard.intake.spelling import is_missing
+from dashboard.intake.parsing import is_missing
+from dashboard.intake.roles.profiles import ColumnProfile, TableProfile
 from dashboard.intake.vocabulary import QUANTILES
 from dashboard.settings import Roles
 
@@ -15,17 +15,17 @@ _LEVEL = re.compile(r"(?:[qp]_?)?(\d*\.?\d+) ?%?", re.IGNORECASE)
 _MAX_LEVELS = 101
 
 
-def quantile_column(profile: Survey, roles: Roles, others: Sequence[Profile]) -> str | None:
+def find_quantile_column(profile: TableProfile, roles: Roles, others: Sequence[ColumnProfile]) -> str | None:
     """Find the column of quantile levels. Unlike the bins of a feature, all levels share the same truths."""
     if roles.task != "regression":
         return None
     for column in others:
-        if not could_name_quantiles(column.name) or column.distinct > _MAX_LEVELS:
+        if not is_quantile_header(column.name) or column.n_unique > _MAX_LEVELS:
             continue
         labels = column.full.labels()
         if len(levels := quantile_levels(labels.names)) < 2:
             continue
-        truth = profile.of(roles.truth)[0].full.numbers().values
+        truth = profile.select(roles.truth)[0].full.numbers().values
         first, *rest = (
             truth[(labels.codes == labels.names.index(name)) & ~np.isnan(truth)] for name in levels
         )
@@ -34,7 +34,7 @@ def quantile_column(profile: Survey, roles: Roles, others: Sequence[Profile]) ->
     return None
 
 
-def could_name_quantiles(header: str) -> bool:
+def is_quantile_header(header: str) -> bool:
     return "分位" in header or not QUANTILES.isdisjoint(
         word.removesuffix("s") for word in parse(header).words
     )

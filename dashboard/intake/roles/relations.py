@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dashboard.intake.roles.survey import FEW_CLASSES, MIN_ROWS_FOR_PATTERN, Profile, in_0_1
+from dashboard.intake.roles.profiles import FEW_CLASSES, MIN_ROWS_FOR_PATTERN, ColumnProfile, in_0_1
 from dashboard.intake.vocabulary import Cue
 from metrics.contingency import Contingency
 from metrics.ranking import Ranking, roc_auc
 from metrics.uncertainty.chance import auc_z_score
 
 
-def share_classes(a: Profile, b: Profile) -> bool:
+def share_classes(a: ColumnProfile, b: ColumnProfile) -> bool:
     """Return whether two columns use largely the same classes."""
     if not (a.discrete and b.discrete):
         return False
@@ -26,30 +26,30 @@ def share_classes(a: Profile, b: Profile) -> bool:
     )
 
 
-def could_be_predicted_labels(truth: Profile, other: Profile) -> bool:
+def could_be_predicted_labels(truth: ColumnProfile, other: ColumnProfile) -> bool:
     """Return whether `other` could be predicted labels, even from a model that predicts only one class."""
-    if not other.discrete or (truth.two_valued and other.numeric and other.distinct > 3):
+    if not other.discrete or (truth.two_valued and other.numeric and other.n_unique > 3):
         return False
     is_plausible = (
         (truth.two_valued and other.is_boolean)
-        or (truth.is_boolean and other.distinct == 2)
+        or (truth.is_boolean and other.n_unique == 2)
         or other.values & truth.values
-        or truth.distinct < 2
+        or truth.n_unique < 2
     )
-    if other.header.says(Cue.PREDICTED) and is_plausible:
+    if other.header.has_cue(Cue.PREDICTED) and is_plausible:
         return True
     return share_classes(truth, other) or (other.numeric == truth.numeric and other.values <= truth.values)
 
 
-def use_same_labels(truth: Profile, predicted: Profile) -> bool:
+def use_same_labels(truth: ColumnProfile, predicted: ColumnProfile) -> bool:
     """Return False if the columns share no label, or would agree far better after relabelling."""
     if not truth.values & predicted.values:
         return truth.two_valued and predicted.is_boolean
     if not (truth.numeric and predicted.numeric) or (truth.two_valued and predicted.two_valued):
         return True
-    if truth.distinct > 1 and set(truth.finite - 1) == set(predicted.finite) and truth.finite.min() == 1:
+    if truth.n_unique > 1 and set(truth.finite - 1) == set(predicted.finite) and truth.finite.min() == 1:
         return False
-    if len(truth.cells) < max(MIN_ROWS_FOR_PATTERN, 5 * predicted.distinct):
+    if len(truth.cells) < max(MIN_ROWS_FOR_PATTERN, 5 * predicted.n_unique):
         return True
     best: dict[str, tuple[str, int]] = {}
     for (group, name), size in Counter(zip(predicted.cells, truth.cells, strict=True)).most_common():
@@ -58,17 +58,17 @@ def use_same_labels(truth: Profile, predicted: Profile) -> bool:
     return bool(accuracy_if_relabelled < np.mean(truth.cells == predicted.cells) + 0.25)
 
 
-def same_scale(truth: Profile, other: Profile) -> bool:
+def same_scale(truth: ColumnProfile, other: ColumnProfile) -> bool:
     """Return whether the median of `other` lies within the range of the truth."""
     known = len(truth.finite) and len(other.finite)
     return bool(known and truth.finite.min() <= other.median <= truth.finite.max())
 
 
-def are_equivalent(a: Profile, b: Profile) -> bool:
+def are_equivalent(a: ColumnProfile, b: ColumnProfile) -> bool:
     """Return whether two columns hold the same information, as class ids and class names do."""
     if a.fractional and b.fractional:
         return np.array_equal(a.numbers, b.numbers, equal_nan=True)
-    if not (a.discrete and b.discrete) or a.distinct != b.distinct:
+    if not (a.discrete and b.discrete) or a.n_unique != b.n_unique:
         return False
     return np.array_equal(a.codes, b.codes)
 
@@ -86,9 +86,9 @@ def _ranks(values: np.ndarray) -> np.ndarray:
     return ranks
 
 
-def is_thresholded(labels: Profile, score: Profile) -> bool:
+def is_thresholded(labels: ColumnProfile, score: ColumnProfile) -> bool:
     """Return whether some threshold on the score reproduces the binary labels exactly."""
-    if labels.distinct != 2 or not labels.discrete or not score.numeric or len(labels.values) != 2:
+    if labels.n_unique != 2 or not labels.discrete or not score.numeric or len(labels.values) != 2:
         return False
     known = ~np.isnan(score.numbers)
     by_label = [
@@ -98,10 +98,10 @@ def is_thresholded(labels: Profile, score: Profile) -> bool:
         return False
     low, high = sorted(by_label, key=lambda scores: (scores.min(), scores.max()))
     # With rounded scores, both labels can occur at the threshold itself.
-    return bool(low.max() <= high.min() and low.min() < high.min() and score.distinct > 2)
+    return bool(low.max() <= high.min() and low.min() < high.min() and score.n_unique > 2)
 
 
-def is_error_of(derived: Profile, truth: Profile, predicted: Profile) -> bool:
+def is_error_of(derived: ColumnProfile, truth: ColumnProfile, predicted: ColumnProfile) -> bool:
     """Return whether `derived` is the residual of the other two columns, or marks where they agree."""
     if derived.is_boolean and share_classes(truth, predicted):
         pairs = set(zip(derived.cells, truth.cells == predicted.cells, strict=True))
@@ -124,7 +124,7 @@ def sums_to_one(columns: Sequence[np.ndarray]) -> bool:
     return bool(near.size and near.mean() >= 0.95)
 
 
-def association(truth: Profile, output: Profile) -> float:
+def association(truth: ColumnProfile, output: ColumnProfile) -> float:
     """Return how strongly two columns are associated, from 0 to 1, or 0 if it is not significant."""
     if output not in truth.associations:
         strength, error = _strength(truth, output)
@@ -134,9 +134,9 @@ def association(truth: Profile, output: Profile) -> float:
     return truth.associations[output]
 
 
-def _strength(truth: Profile, output: Profile) -> tuple[float, float]:
+def _strength(truth: ColumnProfile, output: ColumnProfile) -> tuple[float, float]:
     """Return a measure of association for these column types, and its approximate null standard error."""
-    error = 1 / math.sqrt(len(truth.column))
+    error = 1 / math.sqrt(len(truth.sample))
     if (
         truth.is_free_text
         or output.is_free_text
@@ -147,7 +147,7 @@ def _strength(truth: Profile, output: Profile) -> tuple[float, float]:
     if truth.two_valued and (output.vector_length == 2 or (output.numeric and not output.two_valued)):
         scores = (
             vectors[:, 1]
-            if output.vector_length and (vectors := output.column.matrix()) is not None
+            if output.vector_length and (vectors := output.sample.matrix()) is not None
             else output.numbers
         )
         known, is_positive = (
@@ -162,20 +162,20 @@ def _strength(truth: Profile, output: Profile) -> tuple[float, float]:
         truth.discrete and output.discrete and not (truth.is_mostly_unique or output.is_mostly_unique)
     )
     if is_categorical and not (
-        truth.numeric and output.numeric and max(truth.distinct, output.distinct) > FEW_CLASSES
+        truth.numeric and output.numeric and max(truth.n_unique, output.n_unique) > FEW_CLASSES
     ):
         return _cramers_v(truth, output), error
     if truth.numeric and output.numeric:
-        agreement = float(np.mean(truth.numbers == output.numbers)) if truth.distinct > FEW_CLASSES else 0
+        agreement = float(np.mean(truth.numbers == output.numbers)) if truth.n_unique > FEW_CLASSES else 0
         return max(abs(rank_correlation(truth.numbers, output.numbers)), agreement), error
-    if truth.discrete and output.fractional and truth.distinct <= FEW_CLASSES:
+    if truth.discrete and output.fractional and truth.n_unique <= FEW_CLASSES:
         indicators = ((truth.cells == name).astype(float) for name in truth.values)
         strengths = (abs(rank_correlation(indicator, output.numbers)) for indicator in indicators)
         return max(strengths, default=0), 1.3 * error
     return 0, 0
 
 
-def _cramers_v(a: Profile, b: Profile) -> float:
+def _cramers_v(a: ColumnProfile, b: ColumnProfile) -> float:
     """Return Cramér's V with Bergsma's bias correction, so that many small classes do not inflate it."""
     table, size = Contingency.of(a.codes, b.codes, len(a.value_counts), len(b.value_counts)), len(a.codes)
     expected = table.true_sizes[table.rows] * table.predicted_sizes[table.columns]
@@ -184,7 +184,7 @@ def _cramers_v(a: Profile, b: Profile) -> float:
     return math.sqrt(max(phi_squared, 0) / (min(table.shape) - 1)) if degrees_of_freedom else 0.0
 
 
-def word_overlap(a: Profile, b: Profile) -> float:
+def word_overlap(a: ColumnProfile, b: ColumnProfile) -> float:
     """Return the mean Jaccard similarity between the words of two columns, row by row."""
     pairs = zip(a.words, b.words, strict=True)
     return float(np.mean([len(first & second) / max(1, len(first | second)) for first, second in pairs]))

@@ -7,17 +7,17 @@ import numpy as np
 
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import parse
+from dashboard.intake.roles.ambiguity import doubtful_truth
 from dashboard.intake.roles.class_columns import looks_like_predicted_labels
-from dashboard.intake.roles.detected import doubtful_truth
-from dashboard.intake.roles.survey import Profile, Survey, column_names, outputs_of
+from dashboard.intake.roles.profiles import ColumnProfile, TableProfile, column_names, output_columns
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.vocabulary import Cue
 from dashboard.settings import Roles
 
 
-def implied_roles(profile: Survey) -> Roles | None:
+def implied_roles(profile: TableProfile) -> Roles | None:
     """Detect predictions that have the same headers as the truth, as in a solution and a submission file."""
-    requested, table = profile.asked, profile.table
+    requested, table = profile.requested, profile.table
     if requested.predicted is not None or requested.scores is not None:
         return None
     pairs = [pair for origin in table.origins[1:] for pair in _prediction_pairs(profile, origin)]
@@ -29,20 +29,20 @@ def implied_roles(profile: Survey) -> Roles | None:
         truth, outputs = outputs, truth
     if requested.truth is not None and {*requested.truth} != {*truth}:
         return None
-    is_binary = all(col.two_valued for col in profile.of(truth))
-    if is_binary and any(col.fractional for col in profile.of(outputs)):
+    is_binary = all(col.two_valued for col in profile.select(truth))
+    if is_binary and any(col.fractional for col in profile.select(outputs)):
         return replace(requested, truth=truth, scores=outputs)
     return replace(requested, truth=truth, predicted=outputs)
 
 
-def _prediction_pairs(profile: Survey, origin: Origin) -> list[tuple[Profile, Profile]]:
+def _prediction_pairs(profile: TableProfile, origin: Origin) -> list[tuple[ColumnProfile, ColumnProfile]]:
     """Return the pairs of an earlier column and this source's prediction of it under the same header."""
-    columns = profile.of(origin.columns)
-    pairs = [(profile[col.column.namesake], col) for col in columns if col.column.namesake]
+    columns = profile.select(origin.columns)
+    pairs = [(profile[col.sample.same_header_as], col) for col in columns if col.sample.same_header_as]
     pairs = [(first, col) for first, col in pairs if not first.is_auxiliary or first.is_boolean]
     earlier = profile.table.origin_of(pairs[0][0].name) if pairs else None
     if earlier is None or any(
-        col.named_as_output for col in profile.of(earlier.columns) if not col.is_auxiliary
+        col.named_as_output for col in profile.select(earlier.columns) if not col.is_auxiliary
     ):
         return []
     differing = [(first, col) for first, col in pairs if not np.array_equal(first.cells, col.cells)]
@@ -51,7 +51,7 @@ def _prediction_pairs(profile: Survey, origin: Origin) -> list[tuple[Profile, Pr
             (first, col) for first, col in differing if looks_like_predicted_labels(profile, col, outputs)
         ]
     agreeing = (first for first, col in pairs if (first, col) not in differing)
-    if len(pairs) > 1 and any(first.header.says(Cue.TRUTH, Cue.LABEL) for first in agreeing):
+    if len(pairs) > 1 and any(first.header.has_cue(Cue.TRUTH, Cue.LABEL) for first in agreeing):
         return []
     # A model may be perfect on one label of several, or on the only column.
     booleans = [(first, col) for first, col in pairs if first.is_boolean or col.is_boolean]
@@ -63,20 +63,20 @@ def _prediction_pairs(profile: Survey, origin: Origin) -> list[tuple[Profile, Pr
 def _file_name_strength(table: DataTable, column: str) -> int:
     """Return how strongly the name of the column's source suggests that it holds the truth."""
     header = parse(origin.name if (origin := table.origin_of(column)) else "")
-    if header.says(Cue.PREDICTED, Cue.MODEL) or "submission" in header.words:
+    if header.has_cue(Cue.PREDICTED, Cue.MODEL) or "submission" in header.words:
         return -1
-    points = 2 if header.says(Cue.TRUTH) or "solution" in header.words else 0
-    return points + 1 if header.says(Cue.LABEL) else points
+    points = 2 if header.has_cue(Cue.TRUTH) or "solution" in header.words else 0
+    return points + 1 if header.has_cue(Cue.LABEL) else points
 
 
-def _is_reversed(table: DataTable, first: Profile, second: Profile) -> bool:
+def _is_reversed(table: DataTable, first: ColumnProfile, second: ColumnProfile) -> bool:
     """Return whether the later source holds the truth, judged by the values or else by the file names."""
     if first.fractional != second.fractional:
         return first.fractional
     return _file_name_strength(table, second.name) > _file_name_strength(table, first.name)
 
 
-def which_is_true(table: DataTable, requested: Roles, roles: Roles) -> list[Finding]:
+def file_order_warnings(table: DataTable, requested: Roles, roles: Roles) -> list[Finding]:
     """Warn if only the order of the files distinguishes the truth from the predictions."""
     truth, outputs = roles.truth or (), roles.predicted or ()
     if requested.truth or roles.scores or len(outputs) != len(truth):
@@ -88,13 +88,13 @@ def which_is_true(table: DataTable, requested: Roles, roles: Roles) -> list[Find
     return [doubtful_truth(text, Remedy(f"Use the truth from '{second}'", "--truth", outputs))]
 
 
-def without_features(profile: Survey, truth: Sequence[str]) -> Survey:
+def without_features(profile: TableProfile, truth: Sequence[str]) -> TableProfile:
     """With several sources, hide the other columns of the truth's source unless they are named as outputs."""
     origin = profile.table.origin_of(truth[0]) if truth and len(profile.table.origins) > 1 else None
-    in_truth_source = [col for col in profile.unclaimed(*truth) if origin and col.name in origin.columns]
+    in_truth_source = [col for col in profile.unassigned(*truth) if origin and col.name in origin.columns]
     elsewhere = [col for col in profile.eligible(*truth) if col not in in_truth_source]
     copied = any(
-        col.column.namesake in column_names(in_truth_source)
+        col.sample.same_header_as in column_names(in_truth_source)
         for col in profile.columns.values()
         if col.fractional
     )
@@ -110,13 +110,15 @@ def without_features(profile: Survey, truth: Sequence[str]) -> Survey:
     )
 
 
-def with_namesakes(table: DataTable, columns: Sequence[str], origins: Sequence[Origin]) -> tuple[str, ...]:
+def with_repeated_headers(
+    table: DataTable, columns: Sequence[str], origins: Sequence[Origin]
+) -> tuple[str, ...]:
     """Return the columns, followed by those with the same headers in these sources."""
     repeats = (
-        name for origin in origins for name in origin.columns if table.columns[name].namesake in columns
+        name for origin in origins for name in origin.columns if table.columns[name].same_header_as in columns
     )
     return tuple(dict.fromkeys([*columns, *repeats]))
 
 
-def idle_sources(table: DataTable, roles: Roles) -> list[Origin]:
-    return [origin for origin in table.origins if {*origin.columns}.isdisjoint(outputs_of(roles))]
+def sources_without_outputs(table: DataTable, roles: Roles) -> list[Origin]:
+    return [origin for origin in table.origins if {*origin.columns}.isdisjoint(output_columns(roles))]

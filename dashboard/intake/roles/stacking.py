@@ -8,21 +8,21 @@ import numpy as np
 
 from dashboard.findings import Finding
 from dashboard.intake.arrays import to_numpy
-from dashboard.intake.predictions import Incomplete, LeftOut, Predictions
-from dashboard.intake.roles.survey import Profile, column_names
-from dashboard.intake.vocabulary import SETTINGS, Cue
+from dashboard.intake.predictions import ExcludedRows, IncompleteRows, Predictions
+from dashboard.intake.roles.profiles import ColumnProfile, column_names
+from dashboard.intake.vocabulary import HYPERPARAMETER_WORDS, Cue
 from dashboard.messages import Message, Names
 from dashboard.phrases import row_count
 
 _MAX_MODELS = 30
 
 
-def side_by_side(predictions: Predictions, others: Sequence[Profile]) -> Predictions:
+def align_stacked_models(predictions: Predictions, others: Sequence[ColumnProfile]) -> Predictions:
     """Make each block of rows a model, if all blocks hold the same cases. `others` have no role yet."""
-    model_columns = [col for col in others if 1 < col.distinct <= _MAX_MODELS and _identifies_runs(col)]
+    model_columns = [col for col in others if 1 < col.n_unique <= _MAX_MODELS and _identifies_runs(col)]
     model_columns.sort(key=lambda column: (column.numeric, not is_model_name_column(column)))
     keys = [col for col in others if col not in model_columns and _could_be_key(col)]
-    keys.sort(key=lambda column: not column.identifier)
+    keys.sort(key=lambda column: not column.is_id)
     for columns in _groupings(model_columns):
         titles, block = _blocks(predictions, columns)
         if not 1 < len(titles) <= _MAX_MODELS:
@@ -39,30 +39,30 @@ def side_by_side(predictions: Predictions, others: Sequence[Profile]) -> Predict
     return predictions
 
 
-def is_model_name_column(column: Profile) -> bool:
+def is_model_name_column(column: ColumnProfile) -> bool:
     header = column.header
-    return column.kind == "text" and header.says(Cue.MODEL) and header.says_only(Cue.MODEL, Cue.ID)
+    return column.kind == "text" and header.has_cue(Cue.MODEL) and header.has_only_cues(Cue.MODEL, Cue.ID)
 
 
-def _identifies_runs(column: Profile) -> bool:
+def _identifies_runs(column: ColumnProfile) -> bool:
     header = column.header
-    remainder = replace(header, stem=header.stem - SETTINGS)
-    named = header.stem & SETTINGS or (header.says(Cue.MODEL) and not column.fractional)
-    return bool(named) and remainder.says_only(Cue.MODEL, Cue.ID) and not header.says(Cue.PREDICTED)
+    remainder = replace(header, stem=header.stem - HYPERPARAMETER_WORDS)
+    named = header.stem & HYPERPARAMETER_WORDS or (header.has_cue(Cue.MODEL) and not column.fractional)
+    return bool(named) and remainder.has_only_cues(Cue.MODEL, Cue.ID) and not header.has_cue(Cue.PREDICTED)
 
 
-def _could_be_key(column: Profile) -> bool:
-    has_many_values = column.kind in ("text", "date") and column.distinct > _MAX_MODELS
-    return not column.fractional and column.kind != "list" and (column.identifier or has_many_values)
+def _could_be_key(column: ColumnProfile) -> bool:
+    has_many_values = column.kind in ("text", "date") and column.n_unique > _MAX_MODELS
+    return not column.fractional and column.kind != "list" and (column.is_id or has_many_values)
 
 
-def _groupings(model_columns: Sequence[Profile]) -> list[tuple[str, ...]]:
+def _groupings(model_columns: Sequence[ColumnProfile]) -> list[tuple[str, ...]]:
     """List ways to tell runs apart, finest first: all the columns together if that helps, then each alone."""
     single: list[tuple[str, ...]] = [
-        (col.name,) for col in sorted(model_columns, key=lambda column: -column.distinct)
+        (col.name,) for col in sorted(model_columns, key=lambda column: -column.n_unique)
     ]
     joint = len(set(zip(*(col.cells for col in model_columns), strict=True)))
-    if model_columns and joint > max(col.distinct for col in model_columns):
+    if model_columns and joint > max(col.n_unique for col in model_columns):
         return [column_names(model_columns), *single]
     return single
 
@@ -83,7 +83,7 @@ def _blocks(predictions: Predictions, columns: Sequence[str]) -> tuple[list[str]
 
 
 def _alignments(
-    predictions: Predictions, block: np.ndarray, size: int, keys: Sequence[Profile]
+    predictions: Predictions, block: np.ndarray, size: int, keys: Sequence[ColumnProfile]
 ) -> Iterator[tuple[str | None, np.ndarray]]:
     """Yield ways to match rows across blocks, each as the id column and a (blocks, cases) array of rows."""
     for key in keys:
@@ -148,10 +148,10 @@ def _unstack(
     )
     text = Message(template, count=len(titles), columns=Names.columns(columns), key=Names.columns(key or ()))
     notes = [Finding.note("stacked-models", text)]
-    left_out = predictions.left_out
+    left_out = predictions.excluded
     if positions.size < len(predictions):
         unmatched = np.delete(predictions.rows, positions.ravel())
-        left_out += (LeftOut("no matching row for at least one other model", unmatched),)
+        left_out += (ExcludedRows("no matching row for at least one other model", unmatched),)
         text = Message(
             "Excluded {rows} from cases that not every model predicts.", rows=row_count(len(unmatched))
         )
@@ -163,17 +163,17 @@ def _unstack(
         predictions.take(positions[0]),
         models=models,
         findings=(*predictions.findings, *notes),
-        left_out=left_out,
+        excluded=left_out,
         stacked_by=columns,
         incomplete=incomplete,
     )
 
 
-def _once_per_case(predictions: Predictions, key: str, unmatched: np.ndarray) -> tuple[Incomplete, ...]:
+def _once_per_case(predictions: Predictions, key: str, unmatched: np.ndarray) -> tuple[IncompleteRows, ...]:
     """Count each incomplete case once towards the coverage, although it has a row for each model."""
     gaps = [
         *predictions.incomplete,
-        Incomplete("no prediction from at least one model", unmatched, "prediction"),
+        IncompleteRows("no prediction from at least one model", unmatched, "prediction"),
     ]
     if not any(len(gap.rows) for gap in gaps):
         return ()
@@ -185,7 +185,7 @@ def _once_per_case(predictions: Predictions, key: str, unmatched: np.ndarray) ->
     return tuple(counted)
 
 
-def same_for_each_model(predictions: Predictions, columns: Sequence[str]) -> tuple[str, ...]:
+def constant_across_models(predictions: Predictions, columns: Sequence[str]) -> tuple[str, ...]:
     """Return the columns whose values are the same in every model's rows, as a slice's must be."""
     if not predictions.stacked_by:
         return tuple(columns)

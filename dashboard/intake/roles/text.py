@@ -11,56 +11,62 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding, undo
 from dashboard.intake.arrays import from_texts
 from dashboard.intake.headers import Header, parse
+from dashboard.intake.parsing import format_cell, is_missing
 from dashboard.intake.predictions import Model
-from dashboard.intake.roles.draft import Draft, bad_cell, pair_scores_with_labels
+from dashboard.intake.roles.draft import PredictionsDraft, invalid_cell_error, pair_scores_with_labels
+from dashboard.intake.roles.profiles import (
+    MIN_ROWS_FOR_PATTERN,
+    ColumnProfile,
+    TableProfile,
+    are_sentences,
+    column_names,
+)
 from dashboard.intake.roles.relations import rank_correlation
-from dashboard.intake.roles.survey import MIN_ROWS_FOR_PATTERN, Profile, Survey, are_sentences, column_names
-from dashboard.intake.spelling import is_missing, text_of
-from dashboard.intake.vocabulary import BETWEEN_REFERENCES, LOSSES, MEAN, SUM, Cue
+from dashboard.intake.vocabulary import LOSSES, MEAN, REFERENCE_SEPARATOR, SUM, Cue
 from dashboard.messages import Message, Names
 
 
-def holds_sentences(column: Profile) -> bool:
+def holds_sentences(column: ColumnProfile) -> bool:
     return are_sentences(
-        [item for cell in column.lists[:100] for item in cell] or column.column.texts()[:100]
+        [item for cell in column.lists[:100] for item in cell] or column.sample.texts()[:100]
     )
 
 
-def needs_no_truth(profile: Survey) -> bool:
+def needs_no_truth(profile: TableProfile) -> bool:
     """Return whether the table has token probabilities but no references, so only perplexity applies."""
     has_references = any(
-        col.header.says(Cue.TRUTH, Cue.LABEL) and not col.header.says(Cue.TOKEN, Cue.LOGPROB)
+        col.header.has_cue(Cue.TRUTH, Cue.LABEL) and not col.header.has_cue(Cue.TOKEN, Cue.LOGPROB)
         for col in profile.eligible()
     )
-    chosen = profile.of(profile.asked.scores)
+    chosen = profile.select(profile.requested.scores)
     return not has_references and bool(
-        token_columns(chosen or profile.unclaimed()) or (chosen and profile.asked.task == "text")
+        token_columns(chosen or profile.unassigned()) or (chosen and profile.requested.task == "text")
     )
 
 
-def with_other_references(profile: Survey, first: Profile) -> tuple[str, ...]:
+def with_other_references(profile: TableProfile, first: ColumnProfile) -> tuple[str, ...]:
     """Return this reference column and those named like it, such as `ref1` and `ref2`."""
 
-    def pattern(column: Profile) -> list[str]:
+    def pattern(column: ColumnProfile) -> list[str]:
         return [word for word in column.header.words if not word.isdigit() and len(word) > 1]
 
-    others = [col for col in profile.unclaimed(first.name) if col.kind in ("text", "empty")]
+    others = [col for col in profile.unassigned(first.name) if col.kind in ("text", "empty")]
     others = [
-        col for col in others if pattern(col) == pattern(first) and col.header.says(Cue.TRUTH, Cue.LABEL)
+        col for col in others if pattern(col) == pattern(first) and col.header.has_cue(Cue.TRUTH, Cue.LABEL)
     ]
     return column_names([first, *others])
 
 
-def token_columns(columns: Sequence[Profile]) -> list[Profile]:
-    lists = [col for col in columns if col.lists and col.header.says(Cue.LOGPROB)]
-    lists = [col for col in lists if not col.header.says(Cue.ID) and "top" not in col.header.words]
+def token_columns(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
+    lists = [col for col in columns if col.lists and col.header.has_cue(Cue.LOGPROB)]
+    lists = [col for col in lists if not col.header.has_cue(Cue.ID) and "top" not in col.header.words]
     losses = [col for col in columns if col.numeric and _is_loss(col.header)]
-    counts = [col for col in columns if col.numeric and col.header.says(Cue.TOKEN) and not col.fractional]
+    counts = [col for col in columns if col.numeric and col.header.has_cue(Cue.TOKEN) and not col.fractional]
     counts = [
-        col for col in counts if col not in losses and not col.header.says(Cue.INPUT, Cue.ID, Cue.TRUTH)
+        col for col in counts if col not in losses and not col.header.has_cue(Cue.INPUT, Cue.ID, Cue.TRUTH)
     ]
     counts = [col for col in counts if not {"len", "length"} & set(col.header.words)] or (
-        counts if len(losses) == len(counts) == 1 and losses[0].header.says(Cue.LOGPROB) else []
+        counts if len(losses) == len(counts) == 1 and losses[0].header.has_cue(Cue.LOGPROB) else []
     )
     if lists or not losses or not counts:
         return lists
@@ -71,7 +77,7 @@ def token_columns(columns: Sequence[Profile]) -> list[Profile]:
 
 
 def _is_loss(header: Header) -> bool:
-    return header.says(Cue.LOGPROB) or not LOSSES.isdisjoint(header.words)
+    return header.has_cue(Cue.LOGPROB) or not LOSSES.isdisjoint(header.words)
 
 
 def _model_header(header: str) -> Header:
@@ -86,7 +92,7 @@ def _token_count_column(loss: str, counts: Sequence[str]) -> str:
     return min(counts, key=lambda count: len(stem ^ _model_header(count).stem))
 
 
-def read(draft: Draft) -> None:
+def read(draft: PredictionsDraft) -> None:
     _normalise_unicode(draft)
     table, roles = draft.table, draft.roles
     references = [_read_references(draft, name) for name in roles.truth or ()]
@@ -119,7 +125,7 @@ def read(draft: Draft) -> None:
         draft.models.append(model)
 
 
-def _normalise_unicode(draft: Draft) -> None:
+def _normalise_unicode(draft: PredictionsDraft) -> None:
     """Normalise to NFC if the texts mix Unicode forms, in which é is one character or two."""
     columns = [
         draft.table.columns[name] for name in (*(draft.roles.truth or ()), *(draft.roles.predicted or ()))
@@ -138,7 +144,7 @@ def _normalise_unicode(draft: Draft) -> None:
     draft.findings.append(Finding.note("unicode-forms", text, undo("unicode-forms", "Do not normalise")))
 
 
-def _read_references(draft: Draft, name: str) -> list[tuple[str, ...]]:
+def _read_references(draft: PredictionsDraft, name: str) -> list[tuple[str, ...]]:
     """Return each row's references from one column, ignoring blanks."""
     column = draft.table.columns[name]
     lists = column.lists() if column.kind == "list" else [None] * len(draft.table)
@@ -148,19 +154,21 @@ def _read_references(draft: Draft, name: str) -> list[tuple[str, ...]]:
         " | " in text for text in texts
     )
     cells = (
-        text.split(" | " if splits_on_bar else BETWEEN_REFERENCES)
+        text.split(" | " if splits_on_bar else REFERENCE_SEPARATOR)
         if items is None
-        else [*map(text_of, items)]
+        else [*map(format_cell, items)]
         for text, items in zip(texts, lists, strict=True)
     )
     return [tuple(text.strip() if len(cell) > 1 else text for text in cell if text.strip()) for cell in cells]
 
 
-def _token_models(draft: Draft) -> list[Model]:
+def _token_models(draft: PredictionsDraft) -> list[Model]:
     headers = draft.roles.scores or ()
     lists = [name for name in headers if draft.table.columns[name].kind == "list"]
     others = [name for name in headers if name not in lists]
-    counts = [name for name in others if parse(name).says(Cue.TOKEN, Cue.COUNT) and not _is_loss(parse(name))]
+    counts = [
+        name for name in others if parse(name).has_cue(Cue.TOKEN, Cue.COUNT) and not _is_loss(parse(name))
+    ]
     counts = counts or others[1:2]
     losses = [name for name in others if name not in counts]
     if others and not (losses and counts):
@@ -175,7 +183,7 @@ def _token_models(draft: Draft) -> list[Model]:
     ]
 
 
-def _read_logprobs(draft: Draft, name: str) -> np.ndarray:
+def _read_logprobs(draft: PredictionsDraft, name: str) -> np.ndarray:
     column, rows = draft.table.columns[name], []
     cells = column.lists()
     for row, cell in enumerate(cells):
@@ -184,10 +192,10 @@ def _read_logprobs(draft: Draft, name: str) -> np.ndarray:
         if any(isinstance(item, str) for item in items) or (
             cell is None and not is_missing(column.texts()[row])
         ):
-            raise bad_cell(draft.table, name, row, "text")
+            raise invalid_cell_error(draft.table, name, row, "text")
         values = np.array(items, dtype=float)
         if (values > 1e-6).any() and "nll" not in parse(name).words and "loss" not in parse(name).words:
-            raise bad_cell(draft.table, name, row, "a log-probability above 0")
+            raise invalid_cell_error(draft.table, name, row, "a log-probability above 0")
         rows.append(0.0 - np.abs(values[~np.isnan(values)]))
     draft.record_missing(
         "log-probabilities", [name], np.array([cell is None for cell in cells]) & ~_has_empty_output(draft)
@@ -195,18 +203,22 @@ def _read_logprobs(draft: Draft, name: str) -> np.ndarray:
     return np.fromiter(rows, object)
 
 
-def _has_empty_output(draft: Draft) -> np.ndarray:
+def _has_empty_output(draft: PredictionsDraft) -> np.ndarray:
     """Return a mask of the rows where an output is empty, and so has no token probabilities."""
     empty = [draft.table.columns[name].texts() == "" for name in draft.roles.predicted or ()]
     return np.logical_or.reduce([np.zeros(len(draft.table), dtype=bool), *empty])
 
 
-def _read_loss(draft: Draft, name: str, count: str) -> np.ndarray:
+def _read_loss(draft: PredictionsDraft, name: str, count: str) -> np.ndarray:
     loss, tokens = draft.numbers(name, "loss"), draft.numbers(count, "token count")
     if (invalid := (tokens < 0) | (tokens > np.floor(tokens)) | np.isinf(tokens)).any():
-        raise bad_cell(draft.table, count, int(invalid.argmax()), "a negative or fractional token count")
+        raise invalid_cell_error(
+            draft.table, count, int(invalid.argmax()), "a negative or fractional token count"
+        )
     if (loss < 0).any() and (loss > 0).any():
-        raise bad_cell(draft.table, name, int((loss < 0).argmax()), "a negative loss among positive ones")
+        raise invalid_cell_error(
+            draft.table, name, int((loss < 0).argmax()), "a negative loss among positive ones"
+        )
     loss, words = np.abs(loss), set(parse(name).words)
     if words & SUM or words & MEAN:
         is_mean = not words & SUM

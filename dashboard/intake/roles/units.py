@@ -7,17 +7,17 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
-from dashboard.intake.headers import bare
+from dashboard.intake.headers import alphanumeric
 from dashboard.intake.predictions import Predictions
+from dashboard.intake.roles.profiles import ColumnProfile
 from dashboard.intake.roles.stacking import has_one_truth_per_id, is_shuffled
-from dashboard.intake.roles.survey import Profile
 from dashboard.intake.table import DataTable
-from dashboard.intake.vocabulary import ROW_COUNTERS, UNITS, Cue
+from dashboard.intake.vocabulary import ENTITY_WORDS, ROW_COUNTERS, Cue
 from dashboard.messages import Message, Names, joined
 
 MIN_CLUSTERS = 30
 """The coverage of clustered confidence intervals has been measured for this many clusters or more."""
-FEWEST_OF_AN_ID = 10
+MIN_ID_VALUES = 10
 """An id with fewer distinct values, such as `region_id`, is more likely to be a category."""
 _MAX_IDS = 4
 _FINDING_CODES = ("maybe-a-unit", "units", "few-units")
@@ -37,7 +37,7 @@ def unit_codes(table: DataTable, name: str | None) -> np.ndarray | None:
     return codes
 
 
-def truth_as_unit(name: str | None) -> InputError:
+def truth_as_unit_error(name: str | None) -> InputError:
     cause = Message(
         "Column {column} is the truth, so it cannot be the cluster column.", column=Names.columns(name or ())
     )
@@ -45,34 +45,34 @@ def truth_as_unit(name: str | None) -> InputError:
     return InputError(cause, advice, "--unit")
 
 
-def is_named_as_a_unit(column: Profile) -> bool:
-    return bare(column.name).removesuffix("id").removesuffix("编号") in UNITS
+def is_named_as_unit(column: ColumnProfile) -> bool:
+    return alphanumeric(column.name).removesuffix("id").removesuffix("编号") in ENTITY_WORDS
 
 
-def _could_be_unit(column: Profile) -> bool:
-    return column.kind in ("text", "number", "date") and not column.fractional and column.distinct > 1
+def _could_be_unit(column: ColumnProfile) -> bool:
+    return column.kind in ("text", "number", "date") and not column.fractional and column.n_unique > 1
 
 
-def is_named_like_an_id(column: Profile) -> bool:
+def is_named_as_id(column: ColumnProfile) -> bool:
     header = column.header
-    named = column.identifier and header.says(Cue.ID) and not header.says(Cue.SLICE, Cue.MODEL)
-    return (named or is_named_as_a_unit(column)) and not column.fractional
+    named = column.is_id and header.has_cue(Cue.ID) and not header.has_cue(Cue.SLICE, Cue.MODEL)
+    return (named or is_named_as_unit(column)) and not column.fractional
 
 
-def _repeating_ids(others: Sequence[Profile]) -> list[Profile]:
+def _repeating_ids(others: Sequence[ColumnProfile]) -> list[ColumnProfile]:
     """Return the columns that are named like an id and have repeated values, with the likeliest first."""
-    named = (col for col in others if _could_be_unit(col) and is_named_like_an_id(col))
-    ids = [col for col in named if is_named_as_a_unit(col) or col.distinct >= FEWEST_OF_AN_ID]
-    ids.sort(key=lambda column: (not is_named_as_a_unit(column), _is_row_number(column)))
+    named = (col for col in others if _could_be_unit(col) and is_named_as_id(col))
+    ids = [col for col in named if is_named_as_unit(col) or col.n_unique >= MIN_ID_VALUES]
+    ids.sort(key=lambda column: (not is_named_as_unit(column), _is_row_number(column)))
     return [col for col in ids[:_MAX_IDS] if not col.is_unique]
 
 
-def _is_row_number(column: Profile) -> bool:
+def _is_row_number(column: ColumnProfile) -> bool:
     return not ROW_COUNTERS.isdisjoint(column.header.words)
 
 
 def with_default_unit(
-    predictions: Predictions, others: Sequence[Profile], within: Sequence[str]
+    predictions: Predictions, others: Sequence[ColumnProfile], within: Sequence[str]
 ) -> Predictions:
     """Cluster by an id that repeats within a `within` group, or only suggest it if it has few values."""
     table, rows, suggested = predictions.table, predictions.rows, []
@@ -153,7 +153,7 @@ def _cluster_count_findings(predictions: Predictions) -> Iterator[Finding]:
         return
     name, sizes = str(predictions.roles.unit), np.bincount(predictions.unit, predictions.count)
     units, effective = np.count_nonzero(sizes), sizes.sum() ** 2 / (sizes @ sizes)
-    undo = None if predictions.asked.unit else Remedy("Treat rows as independent", "--unit", "")
+    undo = None if predictions.requested_roles.unit else Remedy("Treat rows as independent", "--unit", "")
     if undo and units == predictions.size:  # The id repeats only in rows that are not selected.
         return
     fields = {"column": Names.columns(name), "units": units}

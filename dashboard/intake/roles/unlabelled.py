@@ -11,20 +11,22 @@ from dashboard.intake.column import Column
 from dashboard.intake.roles.class_columns import class_columns, score_vectors
 from dashboard.intake.roles.classes import missing_markers
 from dashboard.intake.roles.draft import RowFinding
-from dashboard.intake.roles.survey import Profile, Survey
+from dashboard.intake.roles.profiles import ColumnProfile, TableProfile
 from dashboard.intake.table import DataTable
-from dashboard.intake.vocabulary import NO_LABEL
+from dashboard.intake.vocabulary import UNLABELLED_MARKERS
 from dashboard.messages import Message
 from dashboard.phrases import row_count
 from dashboard.settings import Roles
 
 
-def without_unlabelled_markers(profile: Survey, truth: Profile) -> tuple[DataTable, list[RowFinding]]:
+def without_unlabelled_markers(
+    profile: TableProfile, truth: ColumnProfile
+) -> tuple[DataTable, list[RowFinding]]:
     """Blank each marker in the table, so that it is not mistaken for a class or a number."""
     table, column = profile.table, profile.table.columns[truth.name]
     labels = _labels_to_check(column, truth)
     markers = set() if "no-label-marks" in table.undone else _find_markers(profile, truth, labels)
-    confirmed = {"-1"} & labels if "minus-one-class" in profile.asked.leave_out else set()
+    confirmed = {"-1"} & labels if "minus-one-class" in profile.requested.leave_out else set()
     if not (markers := markers | confirmed):
         return table, []
     rows, label = _is_marked(column, markers), " or ".join(sorted(markers))
@@ -48,7 +50,7 @@ def without_unlabelled_markers(profile: Survey, truth: Profile) -> tuple[DataTab
     return table.with_columns(map(blanked, [column, *predicted])), [row_finding]
 
 
-def _labels_to_check(column: Column, truth: Profile) -> set[str]:
+def _labels_to_check(column: Column, truth: ColumnProfile) -> set[str]:
     """Return the truth's labels. For a numeric truth, check only whether the minimum is a sentinel value."""
     if not truth.fractional:
         present = {*column.labels().names} if truth.discrete else set()
@@ -58,8 +60,8 @@ def _labels_to_check(column: Column, truth: Profile) -> set[str]:
     return {f"{lowest:g}", "0"} if lowest < -100 and not (values[values != lowest] < 0).any() else set()
 
 
-def _find_markers(profile: Survey, truth: Profile, labels: set[str]) -> set[str]:
-    markers = {name for name in labels if name.casefold() in NO_LABEL}
+def _find_markers(profile: TableProfile, truth: ColumnProfile, labels: set[str]) -> set[str]:
+    markers = {name for name in labels if name.casefold() in UNLABELLED_MARKERS}
     others = labels - markers - {"-1", "255"}
     # Beside a single class, `unlabelled` is the second. Among negative numbers, -100 is ordinary.
     min_classes = 2 if any(name.isalpha() for name in markers) else 1
@@ -71,18 +73,18 @@ def _find_markers(profile: Survey, truth: Profile, labels: set[str]) -> set[str]
     return markers | {"-1"} if is_binary else markers
 
 
-def _is_clearly_binary(profile: Survey, truth: Profile) -> bool:
+def _is_clearly_binary(profile: TableProfile, truth: ColumnProfile) -> bool:
     """Return whether each model has a single binary score, and none predicts -1."""
-    if profile.asked.task is not None:
-        return profile.asked.task == "binary"
+    if profile.requested.task is not None:
+        return profile.requested.task == "binary"
     eligible = profile.eligible(truth.name)
     outputs = (
-        profile.of(profile.asked.scores)
+        profile.select(profile.requested.scores)
         or [output for output in eligible if output.named_as_output]
         or eligible
     )
     has_three_classes = (
-        any(output.distinct > 2 or "-1" in output.values for output in outputs if output.discrete)
+        any(output.n_unique > 2 or "-1" in output.values for output in outputs if output.discrete)
         or any(len(group.columns) > 2 for group in class_columns(profile, truth, ["-1", "0", "1"]))
         or any(output.vector_length > 2 for output in score_vectors(profile, truth))
     )
@@ -102,7 +104,7 @@ def _is_marked(column: Column, markers: set[str]) -> np.ndarray:
     return np.isin(labels.codes, [code for code, name in enumerate(labels.names) if name in markers])
 
 
-def minus_one(roles: Roles, classes: Sequence[str], truth: np.ndarray) -> Iterator[RowFinding]:
+def minus_one_suggestion(roles: Roles, classes: Sequence[str], truth: np.ndarray) -> Iterator[RowFinding]:
     """Suggest excluding the label -1, if it remains as the lowest true class."""
     is_class = roles.task in ("multiclass", "clustering") and "-1" in classes[:1]
     if is_class and (count := int(np.count_nonzero(truth == 0))):

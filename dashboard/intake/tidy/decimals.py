@@ -10,8 +10,8 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.arrays import from_numpy, is_text, matches, sample_evenly, take
 from dashboard.intake.column import Column
-from dashboard.intake.refusals import Ambiguous
-from dashboard.intake.spelling import is_missing
+from dashboard.intake.parsing import is_missing
+from dashboard.intake.read_errors import AmbiguousFileError
 from dashboard.messages import Message, Names
 
 _SYMBOLS = "[-+−()%％$€£¥￥₹ \u00a0\u202f]*"
@@ -158,9 +158,9 @@ def _separator_from_file(name: str, cells: pa.Array, file_separators: set[str], 
     return "."
 
 
-def _separator_question(name: str, cells: pa.Array, separator: str) -> Ambiguous:
+def _separator_question(name: str, cells: pa.Array, separator: str) -> AmbiguousFileError:
     text = take(cells, matches(cells, _AMBIGUOUS[separator]))[0].as_py().strip()
-    return Ambiguous(
+    return AmbiguousFileError(
         Message(
             "In column {column}, '{text}' could mean {decimal} or {integer}.",
             column=Names.columns(name),

@@ -11,8 +11,13 @@ from dashboard.findings import Finding
 from dashboard.intake.formats.content import TextRow, modal_width
 from dashboard.intake.header_words import MAX_COLUMNS_CHECKED, count_header_cells
 from dashboard.intake.headers import unique_name
-from dashboard.intake.refusals import Ambiguous, cell_count_error, empty_file_error, header_only_error
-from dashboard.intake.spelling import is_missing, is_number, parse_number
+from dashboard.intake.parsing import is_missing, is_number, parse_number
+from dashboard.intake.read_errors import (
+    AmbiguousFileError,
+    cell_count_error,
+    empty_file_error,
+    header_only_error,
+)
 from dashboard.messages import Flag, Message, Names
 from dashboard.phrases import quoted
 
@@ -279,7 +284,7 @@ def _find_header_rows(
         if forced or not patterns.data_cells(first.cells):
             return [first] if forced or patterns.columns or not any(map(is_number, first.cells)) else []
         if patterns.words_above_numbers(first.cells):
-            raise Ambiguous(
+            raise AmbiguousFileError(
                 f"Row {first.number} ({quoted(first.cells, 4)}) could be the header or a row of data.",
                 "Choose which it is.",
                 "header",

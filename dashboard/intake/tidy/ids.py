@@ -39,7 +39,7 @@ def join_keys(*columns: Column) -> pa.Array:
     return take(from_texts([*labels.names, ""]), labels.codes % (len(labels.names) + 1))
 
 
-def repeated_rows(columns: Sequence[Column]) -> np.ndarray:
+def duplicated_rows(columns: Sequence[Column]) -> np.ndarray:
     """Return a mask of the rows that duplicate an earlier row. It is fastest with the id column first."""
     repeats = np.zeros(len(columns[0]), bool)
     rows, group = np.arange(len(repeats)), np.zeros(len(repeats), np.int64)
@@ -135,7 +135,7 @@ def matching_rows(pairs: Sequence[ColumnPair]) -> np.ndarray:
 
 
 def _original_columns(table: DataTable) -> Iterable[Column]:
-    return (column for column in table.columns.values() if column.namesake is None)
+    return (column for column in table.columns.values() if column.same_header_as is None)
 
 
 def _normalise_header(name: str) -> str:
@@ -171,7 +171,7 @@ def could_be_in_key(column: Column) -> bool:
         return column.name.lower().startswith("id") or not has_role
     values = np.nan_to_num(column.numbers().values, posinf=0, neginf=0) if column.kind == "number" else None
     is_discrete = values is None or not ((values % 1).any() or np.isin(values, (0, 1)).all())
-    is_compound = re.fullmatch("[a-z]+|[A-Z]+", column.name) and parse(column.name).says(Cue.ID, Cue.SLICE)
+    is_compound = re.fullmatch("[a-z]+|[A-Z]+", column.name) and parse(column.name).has_cue(Cue.ID, Cue.SLICE)
     return is_discrete and bool(is_compound or not has_role)  # `obsid` is an id, not the ground truth.
 
 

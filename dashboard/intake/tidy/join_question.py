@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from dashboard.intake.column import Column
-from dashboard.intake.refusals import Ambiguous
+from dashboard.intake.read_errors import AmbiguousFileError
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.ids import (
     ColumnPair,
@@ -31,7 +31,7 @@ _MAX_COLUMNS = 30
 """The number of columns per table that are offered in pairs with a different header."""
 
 
-class JoinQuestion(Ambiguous):
+class JoinQuestion(AmbiguousFileError):
     """The user must choose how to join two tables. `columns` has every pair that can be chosen."""
 
     def __init__(self, cause: str, left: DataTable, right: DataTable) -> None:

@@ -8,9 +8,9 @@ import pyarrow as pa
 from dashboard.findings import Finding
 from dashboard.intake.arrays import to_numpy
 from dashboard.intake.headers import unique_name
-from dashboard.intake.refusals import ASK, check_shape, remedy_for_source
+from dashboard.intake.read_errors import ASK, check_shape, remedy_for_source
 from dashboard.intake.table import DataTable
-from dashboard.intake.tidy.ids import ColumnPair, join_keys, option_value, repeated_rows
+from dashboard.intake.tidy.ids import ColumnPair, duplicated_rows, join_keys, option_value
 from dashboard.intake.tidy.indexes import UnnamedIndex, is_row_number
 from dashboard.intake.tidy.join_question import BY_POSITION, JoinQuestion, column_pairs, describe_keys
 from dashboard.intake.tidy.matching import matching_ids
@@ -38,13 +38,15 @@ def join(left: DataTable, right: DataTable, on: str | None = None) -> DataTable:
     else:
         redundant = [name for name, column in right.columns.items() if is_row_number(column)]
     (origin,), columns = right.origins, dict(left.columns)
-    earlier = {name.casefold(): name for name, column in left.columns.items() if column.namesake is None}
+    earlier = {
+        name.casefold(): name for name, column in left.columns.items() if column.same_header_as is None
+    }
     headers = {b.name: a.name for a, b in pairs}
     for header, column in right.columns.items():
         if header not in redundant:
             namesake = earlier.get(header.casefold())
             name = unique_name(" ".join(f"{header} ({origin.name})".split()), columns) if namesake else header
-            columns[name], headers[header] = replace(column, name=name, namesake=namesake), name
+            columns[name], headers[header] = replace(column, name=name, same_header_as=namesake), name
     check_shape(len(left), len(columns))
     origin = replace(
         origin,
@@ -165,7 +167,7 @@ def _ambiguous_ids(
     repeats = (counts > 1) & (other_counts > 0)
     if not repeats.any() or (repeats.sum() > 0.8 * np.count_nonzero(counts) and other_counts.max() == 1):
         return np.zeros(len(counts), bool)
-    duplicates = repeated_rows(
+    duplicates = duplicated_rows(
         [column for column in table.columns.values() if not isinstance(column, UnnamedIndex)]
     )
     return repeats & (np.bincount(codes[~duplicates] + 1, minlength=len(counts) + 1)[1:] > 1)

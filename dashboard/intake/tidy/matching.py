@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from dashboard.intake.column import Column
-from dashboard.intake.refusals import ASK, Ambiguous
+from dashboard.intake.read_errors import ASK, AmbiguousFileError
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.ids import (
     ColumnPair,
@@ -50,7 +50,7 @@ def matching_ids(left: DataTable, right: DataTable, on: str | None) -> list[Colu
 
 def have_same_ids(a: DataTable, b: DataTable) -> bool:
     """Return whether two sheets share nearly all their ids, or have different columns for the same index."""
-    with suppress(Ambiguous):
+    with suppress(AmbiguousFileError):
         if pairs := _find_ids(a, b):
             return overlap(pairs, of_larger=True) >= 0.8
         numbered = all(_row_numbers(table) for table in (a, b))

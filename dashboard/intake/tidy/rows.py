@@ -12,8 +12,8 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding, undo
 from dashboard.intake.arrays import contiguous, from_texts, is_text, matches, take
 from dashboard.intake.formats.content import RowBlock, TextRow, TextRows
-from dashboard.intake.refusals import cell_count_error, check_shape, header_only_error
-from dashboard.intake.spelling import text_of
+from dashboard.intake.parsing import format_cell
+from dashboard.intake.read_errors import cell_count_error, check_shape, header_only_error
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.decimals import with_decimals
 from dashboard.intake.tidy.header import TableLayout, find_layout, unique_headers
@@ -97,7 +97,8 @@ def _batches(rows: Iterable[TextRow | RowBlock], width: int) -> Iterator[RowBloc
             return [row]
         cells = zip(*(column.to_pylist() for column in row.columns), strict=True)
         return (
-            TextRow(number, [*map(text_of, row_cells)]) for number, row_cells in enumerate(cells, row.number)
+            TextRow(number, [*map(format_cell, row_cells)])
+            for number, row_cells in enumerate(cells, row.number)
         )
 
     for kind, group in groupby(chain.from_iterable(map(as_rows_if_wrong_width, rows)), type):

@@ -38,8 +38,8 @@ def _indicate_roles(names: Collection[str]) -> bool:
     """Return whether the names indicate roles. Otherwise the first file is taken as the ground truth."""
     headers = [parse(name) for name in names]
     cues = (Cue.PREDICTED, Cue.OUTPUT, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER, Cue.INPUT)
-    truths = sum(header.says(Cue.TRUTH) for header in headers)
-    return truths > 1 or any(header.says(*cues) for header in headers)
+    truths = sum(header.has_cue(Cue.TRUTH) for header in headers)
+    return truths > 1 or any(header.has_cue(*cues) for header in headers)
 
 
 def _renamed(table: DataTable, names: Mapping[str, str], *, keep_namesakes: bool) -> DataTable:
@@ -48,9 +48,9 @@ def _renamed(table: DataTable, names: Mapping[str, str], *, keep_namesakes: bool
 
     columns = {}
     for name, column in table.columns.items():
-        is_unlinked = not keep_namesakes and (name in names or column.namesake in names)
-        namesake = None if is_unlinked or column.namesake is None else new_name(column.namesake)
-        columns[new_name(name)] = replace(column, name=new_name(name), namesake=namesake)
+        is_unlinked = not keep_namesakes and (name in names or column.same_header_as in names)
+        namesake = None if is_unlinked or column.same_header_as is None else new_name(column.same_header_as)
+        columns[new_name(name)] = replace(column, name=new_name(name), same_header_as=namesake)
     origins = tuple(
         replace(origin, columns=tuple(map(new_name, origin.columns)), ids=tuple(map(new_name, origin.ids)))
         for origin in table.origins

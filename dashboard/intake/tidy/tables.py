@@ -9,14 +9,14 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.formats.content import FileContent, Partitions, TableCollection, TextRows, TypedColumns
 from dashboard.intake.header_words import OUTPUT_WORDS, ROLE_WORDS, TRUTH_WORDS, count_header_cells
-from dashboard.intake.refusals import Ambiguous, attribute_errors_to, remedy_for_source
+from dashboard.intake.read_errors import AmbiguousFileError, attribute_errors_to, remedy_for_source
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.tidy.decimals import with_decimals
 from dashboard.intake.tidy.header import unique_headers
 from dashboard.intake.tidy.indexes import UnnamedIndex, column_type
 from dashboard.intake.tidy.join_question import join_choices
 from dashboard.intake.tidy.matching import have_same_ids
-from dashboard.intake.tidy.parts import concatenate_partitions
+from dashboard.intake.tidy.partitions import concatenate_partitions
 from dashboard.intake.tidy.rows import from_rows
 from dashboard.intake.tidy.times import with_times
 from dashboard.phrases import listed, quoted, row_count
@@ -123,7 +123,7 @@ def _resolve_members(collection: TableCollection, wanted: str) -> list[str]:
 
     resolved = {wanted: name} if (name := find(wanted)) else {text: find(text) for text in wanted.split("|")}
     if missing := [text for text in resolved if resolved[text] is None]:
-        raise Ambiguous(
+        raise AmbiguousFileError(
             f"The file has no {collection.member_type} named {quoted(missing)}.",
             f"Choose from {quoted(collection.members, 10)}.",
             "sheet",
@@ -149,7 +149,7 @@ def _read_related_members(collection: TableCollection, file: str, reading: Readi
     raise _member_question(collection, tables)
 
 
-def _member_question(collection: TableCollection, tables: dict[str, DataTable]) -> Ambiguous:
+def _member_question(collection: TableCollection, tables: dict[str, DataTable]) -> AmbiguousFileError:
     """Ask which member to read, offering each one and the combinations whose rows can be matched."""
     choices = {name: name for name in (*collection.likely, *collection.others)}
     previews = {
@@ -163,7 +163,7 @@ def _member_question(collection: TableCollection, tables: dict[str, DataTable]) 
         choices["|".join(group)] = f"Join {listed(group)}"
         previews["|".join(group)] = " + ".join(row_count(len(tables[name])) for name in group)
     likely = quoted(collection.likely, 10)
-    return Ambiguous(
+    return AmbiguousFileError(
         f"More than one {collection.member_type} could contain the predictions: {likely}.",
         "Choose one, or several to join." if groups else "Choose one.",
         "sheet",

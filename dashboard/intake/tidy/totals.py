@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from dashboard.intake.arrays import escape_pattern, is_text, matches, take, to_numpy
 from dashboard.intake.column import Column
-from dashboard.intake.spelling import is_missing, parse_number, text_of
+from dashboard.intake.parsing import format_cell, is_missing, parse_number
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.header import HORIZONTAL_RULE, is_horizontal_rule
 
@@ -26,7 +26,7 @@ _FOOTER_ROWS = 30
 
 def _row_texts(table: DataTable, rows: np.ndarray) -> list[list[str]]:
     columns = (take(column.cells, rows).to_pylist() for column in table.columns.values())
-    return [[text_of(cell).strip() for cell in cells] for cells in zip(*columns, strict=True)]
+    return [[format_cell(cell).strip() for cell in cells] for cells in zip(*columns, strict=True)]
 
 
 def rows_without_data(table: DataTable, header: list[str], keep: np.ndarray) -> Iterator[tuple[int, RowKind]]:

@@ -10,8 +10,8 @@ from dashboard.lessons.exercises.rates import ACCURACY_HINT, RECALL_HINT
 from dashboard.lessons.kit.exercises import rounded
 from dashboard.lessons.kit.lesson import Blank, Exercise
 from dashboard.lessons.kit.scored import ScoredRows, row_table
+from metrics.cost_matrix import CostMatrix, total_cost
 from metrics.counts import Counts, accuracy, fpr, precision, recall
-from metrics.money import Prices, total_cost
 from metrics.ranking import Ranking, average_precision, break_even
 
 LABEL_KEY = "Actual positives are labelled + and actual negatives −."
@@ -284,13 +284,13 @@ def same_recall(random: Random) -> Exercise:
 
 def count_the_cost(random: Random) -> Exercise | None:
     scored, k = random_rows(random, random.randint(4, 6)), random.randint(3, 7)
-    costs, counts = Prices(fp=random.randint(2, 3), fn=random.randint(4, 9)), top_k_counts(scored, k)
+    costs, counts = CostMatrix(fp=random.randint(2, 3), fn=random.randint(4, 9)), top_k_counts(scored, k)
     if not (counts.fp and counts.fn):
         return None
     total, threshold = total_cost(counts, costs), scored.rows[k - 1][0]
     wrong_answers = [
         (
-            total_cost(counts, Prices(costs.fn, costs.fp)),
+            total_cost(counts, CostMatrix(costs.fn, costs.fp)),
             "The costs are swapped. A false negative is an actual positive that is predicted negative.",
         ),
         (counts.fp + counts.fn, "That is the number of errors. Multiply each type by its cost."),

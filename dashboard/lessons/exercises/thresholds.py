@@ -9,8 +9,8 @@ from dashboard.lessons.exercises.rankings import THRESHOLD_RULE, random_rows, to
 from dashboard.lessons.kit.lesson import Blank, Exercise, Experiment, Picture, Scene
 from dashboard.lessons.kit.outcomes import dotted_matrix, pr_picture, roc_picture, score_strip
 from dashboard.lessons.kit.scored import ScoredRows, row_table
+from metrics.cost_matrix import CostMatrix, flag_none_cost, total_cost
 from metrics.counts import Counts, fpr, precision, recall
-from metrics.money import Prices, cost_of_flagging_nobody, total_cost
 
 DRAG_CAPTION = "You can also drag the ring."
 
@@ -116,7 +116,7 @@ def break_even_threshold(random: Random) -> Exercise | None:
 
 def cheapest_threshold(random: Random) -> Exercise | None:
     scored = random_rows(random, random.randint(4, 5))
-    costs = Prices(fp=random.randint(1, 3), fn=random.randint(2, 5))
+    costs = CostMatrix(fp=random.randint(1, 3), fn=random.randint(2, 5))
     totals = [total_cost(top_k_counts(scored, k), costs) for k in range(1, 11)]
     if costs.fp == costs.fn or totals.count(min(totals)) > 1:
         return None
@@ -133,7 +133,7 @@ def cheapest_threshold(random: Random) -> Exercise | None:
         "the threshold with the lowest total cost?"
     )
     solution = [
-        f"Predicting every row negative costs {cost_of_flagging_nobody(scored.ranking, costs):g}. Going down "
+        f"Predicting every row negative costs {flag_none_cost(scored.ranking, costs):g}. Going down "
         f"from the highest score, each positive saves {costs.fn} and each negative adds {costs.fp}.",
         f"So the ten thresholds cost {', '.join(f'{total:g}' for total in totals)}.",
         f"The lowest cost is {min(totals):g}, at the score {answer:g}.",

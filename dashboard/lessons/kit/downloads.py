@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from dashboard.display.blocks import (
-    Bar,
     Block,
     Download,
     Fold,
@@ -13,6 +12,7 @@ from dashboard.display.blocks import (
     Sentence,
     Switch,
     TextBox,
+    Toolbar,
 )
 from dashboard.lessons.contents import CONTENTS, PATHS, Course
 from dashboard.lessons.kit.class_options import LESSONS, SEED, VARIANTS, check_variants
@@ -53,7 +53,7 @@ def _downloads(shown: Course, settings: Settings, make_zip: Callable[[Course], b
             "the worksheets and the answer key, so choose one that students cannot guess. Both are marked "
             f"set {homework.code}."
         ),
-        Bar(
+        Toolbar(
             [
                 Number("Variants", variants, _set_variants, "The number of worksheets: one per student."),
                 TextBox("Seed", seed, SEED.apply, hint="Any word or number."),
@@ -64,7 +64,7 @@ def _downloads(shown: Course, settings: Settings, make_zip: Callable[[Course], b
     ]
 
 
-def for_a_class(shown: Course, settings: Settings, make_zip: Callable[[Course], bytes]) -> Fold:
+def teacher_downloads(shown: Course, settings: Settings, make_zip: Callable[[Course], bytes]) -> Fold:
     """Return the section of downloads. On a learning path's page, they cover that path's lessons."""
     title = "For a class: offline lessons and homework"
     return Fold(title, partial(_downloads, shown, settings, make_zip))

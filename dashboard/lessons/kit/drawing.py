@@ -27,7 +27,7 @@ def points(coordinates: Iterable[tuple[float, float]], colour: Any, symbol: str 
 
 
 def label(x: float, y: float, text: str, anchor: str = "middle center", colour: str = theme.INK) -> Figure:
-    return theme.words([x], [y], [text], size=14, colour=colour, at=anchor)
+    return theme.text_labels([x], [y], [text], size=14, colour=colour, at=anchor)
 
 
 def drag_handle(x: float, y: float, colour: str = theme.ACCENT) -> Figure:

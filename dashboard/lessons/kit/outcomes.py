@@ -135,7 +135,7 @@ def dotted_matrix(scored: ScoredRows, counts: Counts, height: int = 330) -> Pict
             outcomes.append(key)
     ticks = {"tickvals": [0, 1], "tickfont": {"size": 14, "color": theme.INK}}
     predicted = ["Predicted positive", "Predicted negative"]
-    actual = [f"Actual: {theme.literal(name, 10)}" for name in reversed(scored.classes)]
+    actual = [f"Actual: {theme.escape_for_plotly(name, 10)}" for name in reversed(scored.classes)]
     layout = theme.layout(
         theme.bare_axis(-0.5, 1.5, ticktext=predicted, side="top", **ticks),
         theme.bare_axis(1.5, -0.5, ticktext=actual, tickangle=-90, **ticks),

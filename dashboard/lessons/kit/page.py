@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Self
 
-from dashboard.display.blocks import Block, Drawn, Html, Inline, Link, Sentence, Switch
+from dashboard.display.blocks import Block, Html, HtmlBlock, Inline, Link, Sentence, Switch
 from dashboard.display.live.markup import tag
-from dashboard.lessons.contents import CONTENTS, EVERYTHING, Course, address_of
+from dashboard.lessons.contents import ALL_LESSONS, CONTENTS, Course, lesson_url_path
 from dashboard.lessons.glossary import ENTRIES
 from dashboard.lessons.kit.class_options import ON_MY_DATA
 from dashboard.lessons.kit.exercises import ANSWER_FORMAT, generate_exercise
@@ -16,7 +16,7 @@ from dashboard.lessons.kit.lesson import Lesson, Step
 from dashboard.lessons.kit.panel import experiment_panel
 from dashboard.lessons.kit.practice import exercise_blocks
 from dashboard.lessons.kit.questions import mistake_and_questions
-from dashboard.lessons.kit.steps import Loaded, step_blocks
+from dashboard.lessons.kit.steps import OpenData, step_blocks
 from dashboard.settings import Settings
 
 PRACTICE = "practice"
@@ -46,7 +46,7 @@ class Location:
         indices = {str(index + 1): index for index in range(step_count)} | {PRACTICE: step_count}
         variant = re.fullmatch("[1-9][0-9]{0,5}", query.get("set", ""))
         return cls(
-            course if name in course.lessons else EVERYTHING,
+            course if name in course.lessons else ALL_LESSONS,
             name,
             indices.get(query.get("step", ""), 0),
             int(variant[0]) if variant else 1,
@@ -71,7 +71,7 @@ class Location:
         query = self.course.query(
             step=step if self.step_index else "", set=str(self.variant) if self.variant > 1 else ""
         )
-        return Link(label, address_of(self.name), query)
+        return Link(label, lesson_url_path(self.name), query)
 
     def to_step(self, step_index: int) -> Self:
         return replace(self, step_index=step_index, variant=1)
@@ -100,20 +100,20 @@ def _back_links(location: Location) -> list[Link]:
     return [replace(previous.link("← Back"), rel="prev")]
 
 
-def _header(location: Location, settings: Settings) -> list[Drawn]:
+def _header(location: Location, settings: Settings) -> list[HtmlBlock]:
     lessons = location.course.lessons
     number = tag("span", f"Lesson {lessons.index(location.name) + 1} of {len(lessons)}", class_="be-quiet")
     title = tag(
         "div", tag("h1", CONTENTS[location.name].title, class_="be-heading"), number, class_="be-lesson"
     )
-    title_row: list[Drawn] = [Html(title)]
+    title_row: list[HtmlBlock] = [Html(title)]
     if location.accepts_data:
         choices = {False: "the example", True: "my data"}
         title_row.append(Switch("Run on", choices, settings.get(ON_MY_DATA), ON_MY_DATA.apply))
     keys = tag("span", "← → steps, ↑ ↓ slider", class_="be-quiet be-keys")
     labels = tag("span", "Projector"), tag("span", "Exit (Esc)")
     projector = tag("button", *labels, type="button", class_="be-button be-project")
-    tabs: list[Drawn] = []
+    tabs: list[HtmlBlock] = []
     for index in range(len(load_lesson(location.name).steps) + 1):
         label = f"{index + 1}. {location.to_step(index).title}"
         current = Html(tag("span", label, class_="be-step", aria_current="step"))
@@ -131,7 +131,7 @@ def _practice(location: Location) -> list[Block]:
         if offline
         else f"This is set {location.variant}."
     )
-    instructions = Sentence(f"{ANSWER_FORMAT} {set_number}", more=next_set.link("New numbers"))
+    instructions = Sentence(f"{ANSWER_FORMAT} {set_number}", link=next_set.link("New numbers"))
     return [instructions, *exercise_blocks(exercises)]
 
 
@@ -151,7 +151,7 @@ def _preset_step(location: Location, step: Step) -> list[Block]:
     return [Sentence(step.text), Inline([Html(label), *choices]), panel]
 
 
-def _footer(location: Location) -> list[Drawn]:
+def _footer(location: Location) -> list[HtmlBlock]:
     terms = [term for term in ENTRIES.values() if term.lesson == location.name]
     glossary_links = [Link(term.name, "glossary", {"metric": term.key}) for term in terms]
     label = Html(tag("span", "In the glossary:", class_="be-quiet be-entries"))
@@ -163,7 +163,7 @@ def _footer(location: Location) -> list[Drawn]:
     ]
 
 
-def lesson_blocks(location: Location, settings: Settings, data: Loaded | None = None) -> list[Block]:
+def lesson_blocks(location: Location, settings: Settings, data: OpenData | None = None) -> list[Block]:
     if location.step is None:
         body = _practice(location)
     elif location.step.text_inputs and location.course.offline:

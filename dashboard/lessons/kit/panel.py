@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dashboard.display.blocks import Chart, Drawn, Grid, Grip, Html, Panel, Sentence, Slot, Track
+from dashboard.display.blocks import Chart, DragTarget, Grid, Html, HtmlBlock, Panel, Sentence, Slot, Track
 from dashboard.display.live.stops import BEP_PIN, Mark, Stops
 from dashboard.display.live.wire import plain_data
 from dashboard.lessons.kit.formulas import formula_list
@@ -47,11 +47,11 @@ def _chart(pictures: Sequence[Picture], slots: SlotValues) -> Chart:
         [_merge(traces, slots) for traces in zip(*(picture.data for picture in pictures), strict=True)],
         _merge([picture.layout for picture in pictures], slots),
         pictures[0].height,
-        Grip(x, y) if x or y else None,
+        DragTarget(x, y) if x or y else None,
     )
 
 
-def experiment_panel(key: str, experiment: Experiment, aside: Sequence[Drawn] = ()) -> Panel:
+def experiment_panel(key: str, experiment: Experiment, aside: Sequence[HtmlBlock] = ()) -> Panel:
     """Return the experiment's panel. If `aside` is given, it replaces the formulas and the sentence."""
     values = sorted({*map(float, (*experiment.values, experiment.initial, *experiment.shortcuts.values()))})
     scenes = [experiment.scene(value) for value in values]
@@ -60,16 +60,16 @@ def experiment_panel(key: str, experiment: Experiment, aside: Sequence[Drawn] = 
         "sentence": [scene.sentence for scene in scenes],
     }
     above = [scene.above for scene in scenes if scene.above]
-    blocks: list[Drawn] = [Track(_chart(above, slots) if above else None, filled=experiment.filled)]
+    blocks: list[HtmlBlock] = [Track(_chart(above, slots) if above else None, filled=experiment.filled)]
     if scenes[0].passage is not None:
         blocks.append(Html(_add_slot([scene.passage for scene in scenes], slots)))
     charts = [_chart(pictures, slots) for pictures in zip(*(scene.pictures for scene in scenes), strict=True)]
     explanation = aside or [Html(Slot("formulas")), Sentence(Slot("sentence"), "lead")]
-    blocks.append(Grid([*charts, explanation], least=300))
+    blocks.append(Grid([*charts, explanation], min_width=300))
     frames = {value: {name: column[i] for name, column in slots.items()} for i, value in enumerate(values)}
     marks = [
         Mark(label, value, BEP_PIN if label == BEP_SHORTCUT else "")
         for label, value in experiment.shortcuts.items()
     ]
     stops = Stops(values, frames.__getitem__, experiment.format_value, experiment.position, marks)
-    return Panel(key, stops, float(experiment.initial), blocks, experiment.label, typed=False)
+    return Panel(key, stops, float(experiment.initial), blocks, experiment.label, has_value_box=False)

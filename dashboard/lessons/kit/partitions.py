@@ -50,7 +50,7 @@ def cluster_picture(classes: np.ndarray, clusters: np.ndarray, names: str = "") 
     edge, centres = theme.faded(theme.MUTED, 0.5), [(i + 0.5) / columns for i in range(len(names))]
     data = [
         theme.line(outline_x, outline_y, edge, width=1.5, fill="toself", fillcolor=theme.SURFACE),
-        theme.words(centres, [0.12] * len(names), letters, size=20, colour=theme.INK),
+        theme.text_labels(centres, [0.12] * len(names), letters, size=20, colour=theme.INK),
         class_dots(x.tolist(), y.tolist(), classes, size),
     ]
     caption = "Each shape is a true class, and each box is a cluster."
@@ -75,9 +75,11 @@ def contingency_picture(counts: np.ndarray, caption: str) -> Picture:
     y, x = np.indices(with_totals.shape).reshape(2, -1)
     texts = [formatting.count(count) for count in with_totals.ravel().tolist()]
     data += [
-        theme.words(x, y, texts, size=20, colour=theme.INK),
-        theme.words(list(range(columns + 1)), [-0.8] * (columns + 1), [*"ABCD"[:columns], "total"], size=15),
-        theme.words([-0.9], [rows], ["total"], size=15),
+        theme.text_labels(x, y, texts, size=20, colour=theme.INK),
+        theme.text_labels(
+            list(range(columns + 1)), [-0.8] * (columns + 1), [*"ABCD"[:columns], "total"], size=15
+        ),
+        theme.text_labels([-0.9], [rows], ["total"], size=15),
         class_dots([-0.9] * rows, list(range(rows)), np.arange(rows)),
     ]
     layout = axisless_layout((-1.3, columns + 0.5), (rows + 0.4, -1.1))

@@ -68,7 +68,7 @@ def _card(exercise: Exercise) -> Html:
 def exercise_blocks(exercises: Sequence[Exercise]) -> list[Block]:
     """Return the exercises with answer boxes, followed by those that are answered with a slider."""
     cards = [_card(exercise) for exercise in exercises if not exercise.experiment]
-    blocks: list[Block] = [Grid(cards, least=420)]
+    blocks: list[Block] = [Grid(cards, min_width=420)]
     for exercise in exercises:
         if exercise.experiment:
             panel = experiment_panel(exercise.title, exercise.experiment, [_card(exercise)])

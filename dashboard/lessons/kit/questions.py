@@ -35,4 +35,4 @@ def mistake_and_questions(lesson: Lesson) -> Grid:
     heading = tag("span", "Common mistake", class_="be-kicker")
     mistake = tag("div", heading, tag("p", lesson.common_mistake), class_="be-mistake")
     questions = (_question_card(number, question) for number, question in enumerate(lesson.questions))
-    return Grid([*map(Html, (mistake, *questions))], least=300)
+    return Grid([*map(Html, (mistake, *questions))], min_width=300)

@@ -11,7 +11,7 @@ import numpy as np
 from dashboard.display import formatting
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import Scale
-from dashboard.display.thresholds import round_values, stop_values, threshold_text, track_ends
+from dashboard.display.thresholds import round_values, slider_range, stop_values, threshold_text
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Scene
 from metrics import rules
@@ -61,7 +61,7 @@ class ScoredRows:
     @cached_property
     def thresholds(self) -> list[float]:
         """The values of a threshold slider, in ascending order."""
-        evenly_spaced = round_values(*track_ends(self.ranking), SLIDER_STOPS)
+        evenly_spaced = round_values(*slider_range(self.ranking), SLIDER_STOPS)
         required = [self.threshold, self.threshold_for("bep")]
         return sorted({*stop_values(self.ranking, SLIDER_STOPS, required), *evenly_spaced})
 

@@ -4,7 +4,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Bar, Block, DataUpload, Needs, Panel, Sentence, TextBox
+from dashboard.display.blocks import Block, DataUpload, Panel, SampleOffer, Sentence, TextBox, Toolbar
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation, cached
 from dashboard.lessons.kit.lesson import Step, TextInput
@@ -13,7 +13,7 @@ from dashboard.messages import for_page
 from dashboard.settings import Settings
 
 
-class Loaded(NamedTuple):
+class OpenData(NamedTuple):
     """The data that is open in the app: the visitor's file, or a bundled sample until they upload one."""
 
     evaluation: Evaluation
@@ -54,25 +54,25 @@ def _typed_text_blocks(step: Step, settings: Settings) -> list[Block]:
     ]
     try:
         experiment = step.build(*map(_check_length, step.text_inputs, texts))
-        return [Bar(boxes), experiment_panel(step.title, experiment)]
+        return [Toolbar(boxes), experiment_panel(step.title, experiment)]
     except InputError as error:
-        return [Bar(boxes), Sentence(for_page(error.message), "warning")]
+        return [Toolbar(boxes), Sentence(for_page(error.message), "warning")]
 
 
-def _describe_data(data: Loaded) -> str:
+def _describe_data(data: OpenData) -> str:
     rows, model = formatting.counted(len(data.evaluation.predictions)), data.evaluation.model.name
     if data.is_sample:
         return f"Showing the bundled sample “{data.name}” ({rows}, model “{model}”), not your own data."
     return f"Showing your data: “{data.name}” ({rows}, model “{model}”)."
 
 
-def _describe_fallback(data: Loaded) -> str:
+def _describe_fallback(data: OpenData) -> str:
     if data.is_sample:
         return f"Showing the lesson's example, because the bundled sample “{data.name}” is not suitable."
     return f"Showing the lesson's example, because your data “{data.name}” is not suitable."
 
 
-def step_blocks(step: Step, settings: Settings, data: Loaded | None) -> list[Block]:
+def step_blocks(step: Step, settings: Settings, data: OpenData | None) -> list[Block]:
     intro = Sentence(f"{step.example_intro} {step.text}".strip())
     if step.text_inputs:
         return [intro, *_typed_text_blocks(step, settings)]
@@ -84,7 +84,7 @@ def step_blocks(step: Step, settings: Settings, data: Loaded | None) -> list[Blo
         warning = Sentence(f"{_describe_fallback(data)} {for_page(error.message)}", "warning")
         return [intro, DataUpload(warning), _example_panel(step)]
     if panel is None:
-        needs = Needs(f"{_describe_fallback(data)} {step.requirement.message}", step.requirement.sample)
+        needs = SampleOffer(f"{_describe_fallback(data)} {step.requirement.message}", step.requirement.sample)
         return [intro, DataUpload(needs), _example_panel(step)]
     note = Sentence(f"{_describe_data(data)} {step.data_note}", "info")
     return [Sentence(step.text), DataUpload(note), panel]

@@ -7,28 +7,28 @@ import numpy as np
 
 from dashboard.display import formatting
 from dashboard.display.thresholds import threshold_text
-from dashboard.evaluation import Evaluation, Forecast, OperatingPoint, Summary, cached
-from dashboard.evaluation.cautions import class_shares
-from dashboard.evaluation.money import acting_threshold, bill_of
-from dashboard.evaluation.result import json_number, whole
+from dashboard.evaluation import CalibrationData, Evaluation, OperatingPoint, Summary, cached
+from dashboard.evaluation.cautions import class_prevalences
+from dashboard.evaluation.money import cost_summary, effective_threshold
+from dashboard.evaluation.result import int_if_whole, json_number
 from dashboard.evaluation.summaries import CALIBRATION, PROBABILITIES, RANKING, of_decisions
 from dashboard.evaluation.thresholds import (
     band_counts,
-    by_rule,
-    default_point,
+    choose_by_rule,
+    initial_operating_point,
     nearest_finite,
-    reproduces_labels,
-    threshold_behind,
-    with_band,
+    threshold_for_cut,
+    threshold_from_labels_note,
+    with_review_band,
 )
 from dashboard.findings import Finding
-from dashboard.intake.roles.cuts import closest_cut
+from dashboard.intake.roles.label_thresholds import fit_threshold_to_labels
 from dashboard.messages import joined
 from dashboard.settings import read_rule
-from dashboard.tasks.binary import grouped
+from dashboard.tasks.binary import binned_scores
 from metrics.calibration import Calibration
 from metrics.counts import Counts
-from metrics.floors import FLOORS
+from metrics.guarantees import GUARANTEED_RULES
 from metrics.probability import Probabilities
 from metrics.ranking import Ranking, break_even
 from metrics.uncertainty import sources
@@ -38,16 +38,16 @@ from metrics.uncertainty import sources
 def _initial_point(evaluation: Evaluation) -> OperatingPoint:
     """Return the default threshold, unless another one reproduces the predicted labels in the file."""
     predictions, ranking, flagged = evaluation.predictions, evaluation.ranking, evaluation.model.predicted
-    tuning = None if predictions.tuning is None else lambda: evaluation.tuner.ranking
-    default = default_point(ranking, tuning, percent=evaluation.model.percent)
+    tuning = None if predictions.validation is None else lambda: evaluation.tuning_evaluation.ranking
+    default = initial_operating_point(ranking, tuning, percent=evaluation.model.percent)
     if flagged is None:
         return default
     if not (differing := predictions.size_of((evaluation.scores >= default.threshold) != flagged)):
         return OperatingPoint(default.threshold)
-    if (cut := closest_cut(flagged, evaluation.scores, predictions.count)).reproduces_labels:
-        is_no_closer = differing <= cut.differing
-        threshold = default.threshold if is_no_closer else threshold_behind(cut, ranking)
-        return OperatingPoint(threshold, reproduces_labels(threshold, cut.differing))
+    if (cut := fit_threshold_to_labels(flagged, evaluation.scores, predictions.count)).reproduces_labels:
+        is_no_closer = differing <= cut.disagreements
+        threshold = default.threshold if is_no_closer else threshold_for_cut(cut, ranking)
+        return OperatingPoint(threshold, threshold_from_labels_note(threshold, cut.disagreements))
     if default.finding:
         return default
     text = (
@@ -62,24 +62,24 @@ def operating_point(evaluation: Evaluation) -> OperatingPoint:
     """Return the threshold from the user's number or rule, or else the default, with any review band."""
     chosen = evaluation.chosen_threshold
     if isinstance(chosen, str):
-        return with_band(evaluation, _point_from_rule(evaluation, chosen))
-    return with_band(
+        return with_review_band(evaluation, _point_from_rule(evaluation, chosen))
+    return with_review_band(
         evaluation, _initial_point(evaluation) if chosen is None else OperatingPoint(float(chosen))
     )
 
 
 def _point_from_rule(evaluation: Evaluation, rule: str) -> OperatingPoint:
-    choice, review_from = by_rule(evaluation, rule)
+    choice, review_from = choose_by_rule(evaluation, rule)
     threshold, text = choice.threshold, choice.note
     if math.isnan(threshold):
         threshold = _initial_point(evaluation).threshold
         text = joined([text, "The default threshold is used."])
     elif math.isinf(threshold):
-        threshold = nearest_finite(evaluation.tuner.ranking, threshold)
+        threshold = nearest_finite(evaluation.tuning_evaluation.ranking, threshold)
         text = "The rule selected an infinite threshold, so the nearest finite one is used."
-    if text and evaluation.ranking.reach is not None:
+    if text and evaluation.ranking.upper_bounds is not None:
         text = joined([text, "Scores in the same bin are treated as tied."])
-    if not choice.met and evaluation.settings.confidence and read_rule(rule).kind in FLOORS:
+    if not choice.met and evaluation.settings.confidence and read_rule(rule).kind in GUARANTEED_RULES:
         return OperatingPoint(threshold, Finding.warning("no-safe-threshold", text))
     return OperatingPoint(threshold, Finding.note("threshold-rule", text) if text else None, review_from)
 
@@ -111,8 +111,8 @@ _SCORE_SUMMARIES = _LABEL_SUMMARIES | {
 
 
 def summaries(evaluation: Evaluation) -> dict[type, Summary]:
-    if evaluation.model.grouped is not None:
-        return _LABEL_SUMMARIES | grouped.SUMMARIES
+    if evaluation.model.bins is not None:
+        return _LABEL_SUMMARIES | binned_scores.SUMMARIES
     return _SCORE_SUMMARIES if evaluation.has_scores else _LABEL_SUMMARIES
 
 
@@ -127,18 +127,22 @@ def details(evaluation: Evaluation) -> dict[str, Any]:
         json_fields = {"threshold": evaluation.threshold, "break_even": bep_fields}
         if (review_from := evaluation.review_from) is not None:
             rows, positives = band_counts(evaluation.ranking, review_from, evaluation.threshold)
-            json_fields["review"] = {"from": review_from, "rows": whole(rows), "positives": whole(positives)}
-    if bill := bill_of(evaluation, only_if_it_matters=False):
-        json_fields["cost"] = json_number(bill.total(acting_threshold(evaluation)))
+            json_fields["review"] = {
+                "from": review_from,
+                "rows": int_if_whole(rows),
+                "positives": int_if_whole(positives),
+            }
+    if bill := cost_summary(evaluation, only_if_it_matters=False):
+        json_fields["cost"] = json_number(bill.total(effective_threshold(evaluation)))
     return json_fields
 
 
-def calibration_data(evaluation: Evaluation) -> Forecast:
-    shares = class_shares(evaluation.predictions)
-    return Forecast(
+def calibration_data(evaluation: Evaluation) -> CalibrationData:
+    shares = class_prevalences(evaluation.predictions)
+    return CalibrationData(
         evaluation,
         title="Calibration",
         axes=("Mean predicted probability", "Fraction of positives"),
         brier="brier",
-        brier_without_skill=float(shares @ (1 - shares)) / 2,
+        baseline_brier=float(shares @ (1 - shares)) / 2,
     )

@@ -12,27 +12,27 @@ from dashboard.display.blocks import (
     Block,
     Button,
     Chart,
-    Drawn,
     Grid,
+    HtmlBlock,
     Panel,
     Sentence,
-    Settled,
     Slot,
     Switch,
     Table,
     Toggle,
     Track,
+    UpdatedOnRelease,
 )
 from dashboard.display.charts.curves import pr_chart, roc_chart
-from dashboard.display.charts.matrix import SHARE_OF, counts_table, matrix_chart, matrix_frame
+from dashboard.display.charts.matrix import MATRIX_NORMALISATION, counts_table, matrix_chart, matrix_frame
 from dashboard.display.charts.scores import distribution_chart, trade_off_chart
 from dashboard.display.findings import default_lines, warnings_and_notes
 from dashboard.display.live.stops import Stops
 from dashboard.evaluation import Evaluation, cached
 from dashboard.findings import Finding
 from dashboard.settings import Settings
-from dashboard.tasks.binary.mistakes import open_cell, opened_outcome
-from dashboard.tasks.common import track
+from dashboard.tasks.binary.error_analysis import open_cell, selected_outcome_blocks
+from dashboard.tasks.common import threshold_slider
 from dashboard.tasks.common.tiles import SlotReader, live_metric_keys, metric_tiles
 from metrics import counts as rates
 from metrics.catalogue import CATALOGUE
@@ -54,16 +54,25 @@ AUC_RATINGS = (
 def explore(evaluation: Evaluation) -> list[Block]:
     findings = evaluation.findings_on("result")
     warnings, notes = warnings_and_notes([finding for finding in findings if not finding.is_default])
-    rows = opened_outcome(evaluation)
+    rows = selected_outcome_blocks(evaluation)
     if not evaluation.has_scores:
         return [*warnings, *_labels_only(evaluation), *rows, *notes]
-    if reason := track.why_no_bands(evaluation):
+    if reason := threshold_slider.missing_bands_message(evaluation):
         notes.append(Sentence(reason, "info"))
     toggle = Toggle(
-        "Show 95% confidence bands on the curves", evaluation.settings.get(track.BANDS), track.BANDS.apply
+        "Show 95% confidence bands on the curves",
+        evaluation.settings.get(threshold_slider.BANDS),
+        threshold_slider.BANDS.apply,
     )
     flip = _flip_button(evaluation, findings)
-    return [*default_lines(findings), *warnings, *flip, _panel(evaluation), Settled([*rows, *notes]), toggle]
+    return [
+        *default_lines(findings),
+        *warnings,
+        *flip,
+        _panel(evaluation),
+        UpdatedOnRelease([*rows, *notes]),
+        toggle,
+    ]
 
 
 def _flip_button(evaluation: Evaluation, findings: Sequence[Finding]) -> list[Block]:
@@ -141,16 +150,18 @@ def _ranking_tile_details(evaluation: Evaluation) -> dict[str, str]:
     }
 
 
-def _matrix(evaluation: Evaluation, frame: Mapping[str, Any] | None = None) -> list[Drawn]:
-    share_of = evaluation.settings.get(SHARE_OF)
+def _matrix(evaluation: Evaluation, frame: Mapping[str, Any] | None = None) -> list[HtmlBlock]:
+    share_of = evaluation.settings.get(MATRIX_NORMALISATION)
     chart = matrix_chart(evaluation.classes, share_of, frame=frame)
-    chart = replace(chart, switch=Switch.of("% of", SHARE_OF, share_of), on_click=open_cell)
+    chart = replace(chart, switch=Switch.of("% of", MATRIX_NORMALISATION, share_of), on_click=open_cell)
     return [chart, counts_table(evaluation.classes, frame)]
 
 
 def _labels_only(evaluation: Evaluation) -> list[Block]:
     counts, classes = evaluation.counts, evaluation.classes
-    frame = _frame(counts, classes[1], live_metric_keys(evaluation), evaluation.settings.get(SHARE_OF))
+    frame = _frame(
+        counts, classes[1], live_metric_keys(evaluation), evaluation.settings.get(MATRIX_NORMALISATION)
+    )
     no_scores_note = Sentence(
         "This model has predicted labels but no scores. Add a column of scores or probabilities to get the "
         "threshold slider, the ROC and precision-recall curves, ROC AUC and the break-even point.",
@@ -160,38 +171,48 @@ def _labels_only(evaluation: Evaluation) -> list[Block]:
     return [
         Sentence(frame["sentence"], "lead"),
         metric_tiles(evaluation, {}, frame.__getitem__),
-        Grid([_matrix(evaluation, frame), [table, no_scores_note]], least=320),
+        Grid([_matrix(evaluation, frame), [table, no_scores_note]], min_width=320),
     ]
 
 
 @cached
 def _stops(evaluation: Evaluation, live_keys: tuple[str, ...], share_of: str, spacing: str) -> Stops:
     frame = partial(_frame, positive=evaluation.classes[1], live_keys=live_keys, share_of=share_of)
-    return track.threshold_stops(
-        evaluation, frame, track.scale_of(evaluation, spacing), track.usual_marks(evaluation)
+    return threshold_slider.threshold_stops(
+        evaluation,
+        frame,
+        threshold_slider.slider_scale(evaluation, spacing),
+        threshold_slider.preset_marks(evaluation),
     )
 
 
 @cached
 def _score_charts(evaluation: Evaluation, spacing: str) -> tuple[Chart, Chart]:
-    ranking, scale = evaluation.ranking, track.scale_of(evaluation, spacing)
-    stops = track.threshold_stops(evaluation, lambda _: {}, scale, track.usual_marks(evaluation))
+    ranking, scale = evaluation.ranking, threshold_slider.slider_scale(evaluation, spacing)
+    stops = threshold_slider.threshold_stops(
+        evaluation, lambda _: {}, scale, threshold_slider.preset_marks(evaluation)
+    )
     distributions = distribution_chart(ranking, scale, evaluation.classes)
     return distributions, trade_off_chart(ranking, scale, stops.ordered)
 
 
 def _panel(evaluation: Evaluation) -> Panel:
     """Return the panel of everything that updates as the threshold slider moves."""
-    spacing, colour = evaluation.settings.get(track.SPACING), evaluation.colour
+    spacing, colour = evaluation.settings.get(threshold_slider.SPACING), evaluation.colour
     distributions, trade_off = _score_charts(evaluation, spacing)
-    curves, (roc_band, pr_band) = track.curves_of(evaluation), track.band_traces(evaluation)
+    curves, (roc_band, pr_band) = (
+        threshold_slider.curves_of(evaluation),
+        threshold_slider.band_traces(evaluation),
+    )
     roc, pr = roc_chart(curves, colour, under=roc_band), pr_chart(curves, colour, under=pr_band)
-    blocks: list[Drawn] = [
+    blocks: list[HtmlBlock] = [
         Sentence(Slot("sentence"), "lead"),
-        Track(distributions, track.spacing_switch(spacing)),
-        Grid([_matrix(evaluation), roc, pr], least=250),
+        Track(distributions, threshold_slider.spacing_switch(spacing)),
+        Grid([_matrix(evaluation), roc, pr], min_width=250),
         metric_tiles(evaluation, _ranking_tile_details(evaluation), Slot),
-        Grid([trade_off, _class_table(evaluation.classes, evaluation.counts, Slot)], least=340),
+        Grid([trade_off, _class_table(evaluation.classes, evaluation.counts, Slot)], min_width=340),
     ]
-    stops = _stops(evaluation, live_metric_keys(evaluation), evaluation.settings.get(SHARE_OF), spacing)
+    stops = _stops(
+        evaluation, live_metric_keys(evaluation), evaluation.settings.get(MATRIX_NORMALISATION), spacing
+    )
     return Panel("threshold", stops, evaluation.threshold, blocks, on_release=evaluation.set_threshold)

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.cautions import (
-    FEW_OF_A_CLASS,
+    SMALL_CLASS_SIZE,
     accuracy_at_baseline,
-    auc_is_like_chance,
+    auc_is_near_chance,
     class_sizes,
     few_distinct_scores,
     has_multiple_classes,
     suspiciously_good,
 )
-from dashboard.evaluation.money import costs_of
-from dashboard.evaluation.thresholds import off_the_scale
-from dashboard.evaluation.tuning import flattery, tuned_on_shared_cases
+from dashboard.evaluation.money import effective_costs
+from dashboard.evaluation.thresholds import scale_mismatch_warning
+from dashboard.evaluation.tuning import selection_bias_warning, split_overlap_warning
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import Predictions
 from dashboard.messages import Message, Names
-from dashboard.tasks.binary import grouped
+from dashboard.tasks.binary import binned_scores
 from metrics.costs import Costs
 from metrics.ranking import break_even
 from metrics.uncertainty import Tally
@@ -32,14 +32,16 @@ def result_findings(evaluation: Evaluation) -> Iterator[Finding]:
     if finding := evaluation.operating_point.finding:
         yield finding
     if isinstance(threshold := evaluation.chosen_threshold, int | float):
-        yield from off_the_scale(evaluation, threshold)
-    yield from grouped.findings(evaluation)
+        yield from scale_mismatch_warning(evaluation, threshold)
+    yield from binned_scores.findings(evaluation)
     yield from _auc_below_half(evaluation)
     if evaluation.settings.review_from is not None and evaluation.review_from == evaluation.threshold:
         text = "The review band is empty, because its lower edge is not below the threshold."
         yield Finding.warning("empty-band", text, audience="analyst")
     point = break_even(evaluation.ranking)
-    is_interpolated = evaluation.ranking.positives and not point.exact and evaluation.ranking.reach is None
+    is_interpolated = (
+        evaluation.ranking.positives and not point.exact and evaluation.ranking.upper_bounds is None
+    )
     if is_interpolated and evaluation.chosen_threshold != "bep":
         score = formatting.exact(point.threshold).replace("inf", "∞")
         text = (
@@ -54,7 +56,7 @@ def _auc_below_half(evaluation: Evaluation) -> Iterator[Finding]:
         return
     template = (
         "ROC AUC is {auc}, which is not significantly different from 0.5. Flipping the scores may not help."
-        if auc_is_like_chance(evaluation)
+        if auc_is_near_chance(evaluation)
         else "ROC AUC is {auc}, below 0.5: the positive class, {positive}, tends to get lower scores. "
         "The scores may be for the other class, or the wrong class may be selected as positive."
     )
@@ -64,7 +66,7 @@ def _auc_below_half(evaluation: Evaluation) -> Iterator[Finding]:
     remedy = Remedy("Flip the scores", "--flip", (*flipped, name)) if can_flip else None
     yield Finding.warning("auc-under-half", text, remedy).with_lay_text(
         "The model scores a little below random guessing, which could be due to chance."
-        if auc_is_like_chance(evaluation)
+        if auc_is_near_chance(evaluation)
         else "The model's scores seem to point the wrong way. Check whether they were reversed by mistake."
     )
 
@@ -99,7 +101,7 @@ def cautions(evaluation: Evaluation) -> Iterator[Finding]:
         yield from suspiciously_good(evaluation, "roc_auc" if evaluation.has_scores else "balanced_accuracy")
         yield from accuracy_at_baseline(evaluation)
     negatives, positives = class_sizes(evaluation.predictions).tolist()
-    if 0 < (minority_size := min(positives, negatives)) < FEW_OF_A_CLASS:
+    if 0 < (minority_size := min(positives, negatives)) < SMALL_CLASS_SIZE:
         side, rate = ("positive", "recall") if positives <= negatives else ("negative", "specificity")
         text = (
             f"With only {formatting.counted(minority_size, side)}, the metrics are imprecise: "
@@ -116,12 +118,12 @@ def cautions(evaluation: Evaluation) -> Iterator[Finding]:
         yield Finding.warning("few-of-a-class", text).with_lay_text(lay_text)
     yield from few_distinct_scores(evaluation)
     if evaluation.has_scores:
-        yield from flattery(evaluation)
-        yield from tuned_on_shared_cases(evaluation)
+        yield from selection_bias_warning(evaluation)
+        yield from split_overlap_warning(evaluation)
 
 
 def cost_findings(evaluation: Evaluation) -> Iterator[Finding]:
-    fp, fn, tp, tn = (costs_of(evaluation) or Costs()).terms
+    fp, fn, tp, tn = (effective_costs(evaluation) or Costs()).terms
     if any(error[:2] < correct[:2] and error.rate <= correct.rate for error, correct in ((fn, tp), (fp, tn))):
         text = (
             "With these costs, an error is cheaper than a correct prediction. "
@@ -142,12 +144,12 @@ def _interval_caveat(predictions: Predictions) -> str:
     sides = {"positive": tally.columns[0], "negative": ~tally.columns[0]}
     side = min(sides, key=lambda name: tally.effective_rows(sides[name]))
     rows, effective_size = float(tally.count[sides[side]].sum()), tally.effective_rows(sides[side])
-    if not 0 < effective_size < FEW_OF_A_CLASS:
+    if not 0 < effective_size < SMALL_CLASS_SIZE:
         return ""
     counted = formatting.counted(rows, side)
     if rows == 1:
         return f"With only {counted}, confidence intervals and significance tests cannot be computed."
-    if rows < FEW_OF_A_CLASS:
+    if rows < SMALL_CLASS_SIZE:
         return f"With only {counted}, the confidence intervals are wide and approximate."
     return (
         f"Sample weights are uneven, so the {counted} have an effective sample size of about "

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from dashboard import phrases
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Drawn, Heading, Sentence, Slot, Tile, Tiles
+from dashboard.display.blocks import Heading, HtmlBlock, Sentence, Slot, Tile, Tiles
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import CostBaseline, CostSummary, acting_threshold, margins_of_error
+from dashboard.evaluation.money import CostBaseline, CostSummary, effective_threshold, margins_of_error
 from dashboard.evaluation.rules import rule_in_use
 from dashboard.evaluation.verdicts import sentences
-from metrics.costs import Costs, Term
+from metrics.costs import Costs, CostTerm
 
 OUTCOMES = ("false alarm", "missed case", "case caught", "case correctly cleared")
 """In the order of `Costs.terms`."""
@@ -32,18 +32,18 @@ class CostStory:
 
     @cached_property
     def _tested(self) -> str:
-        return self.evaluation.counted(self.evaluation.counts.total)
+        return self.evaluation.count_of_rows(self.evaluation.counts.total)
 
     @cached_property
     def title(self) -> str:
         """The name of the total, with the number of rows that it covers."""
         if per := self.evaluation.wording.per:
-            return f"{self.summary.name} per {self.evaluation.counted(per)}"
+            return f"{self.summary.name} per {self.evaluation.count_of_rows(per)}"
         return f"{self.summary.name} for {self._tested}"
 
     @cached_property
     def _margins(self) -> dict[float, dict[str, float]]:
-        thresholds = [*self.thresholds, acting_threshold(self.evaluation)]
+        thresholds = [*self.thresholds, effective_threshold(self.evaluation)]
         return margins_of_error(self.evaluation, self.summary, thresholds)
 
     def _total(self, total: float) -> str:
@@ -55,7 +55,7 @@ class CostStory:
         low, high = map(self._total, self.summary.interval(total, margin)[:: self.summary.sign])
         return f"likely range {low} to {high}"
 
-    def _price(self, term: Term, outcome: str) -> str:
+    def _price(self, term: CostTerm, outcome: str) -> str:
         is_gain = min(term.fixed, term.rate) < 0 and max(term.fixed, term.rate) <= 0
         term = term.negated() if is_gain else term
         parts = [self.summary.format_money(term.fixed)] if term.fixed else []
@@ -101,7 +101,7 @@ class CostStory:
             "money": f"{self.title}: {amount} ({likely}). {comparisons[summary.best_baseline]}",
         }
 
-    def opening(self) -> list[Drawn]:
+    def opening(self) -> list[HtmlBlock]:
         """Return the total and its assumptions, for the first screen."""
         costs, (rule, _) = self.summary.ledger.costs, rule_in_use(self.evaluation)
         origin = ""
@@ -114,7 +114,7 @@ class CostStory:
             Sentence(sentences(f"Assumed costs: {self._price_list(costs)}.", origin)),
         ]
 
-    def section(self) -> list[Drawn]:
+    def section(self) -> list[HtmlBlock]:
         margins = next(iter(self._margins.values()))  # Those of the baselines are the same at any threshold.
         tiles = [Tile("With the model", Slot("total"), Slot("total_range"), "total", theme.ACCENT)]
         tiles += [

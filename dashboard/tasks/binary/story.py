@@ -3,21 +3,21 @@
 import math
 
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Drawn, Grid, Sentence, Slot
-from dashboard.display.charts.crowd import Segment
+from dashboard.display.blocks import Grid, HtmlBlock, Sentence, Slot
 from dashboard.display.charts.curves import pr_chart, roc_chart
+from dashboard.display.charts.icon_array import Segment
 from dashboard.display.charts.matrix import matrix_chart, matrix_frame
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_stops
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import CostSummary, acting_threshold, bill_of
+from dashboard.evaluation.money import CostSummary, cost_summary, effective_threshold
 from dashboard.evaluation.story import Slider, Story, StoryFrame
-from dashboard.evaluation.thresholds import band_counts, by_rule, threshold_writer
+from dashboard.evaluation.thresholds import band_counts, choose_by_rule, threshold_formatter
 from dashboard.evaluation.verdicts import sentences
 from dashboard.settings import Wording
-from dashboard.tasks.binary.mistakes import outcome_rows
+from dashboard.tasks.binary.error_analysis import outcome_rows
 from dashboard.tasks.binary.money_story import CostStory
-from dashboard.tasks.common.track import curves_of, point_frame
+from dashboard.tasks.common.threshold_slider import curves_of, point_frame
 from metrics import counts as rates
 from metrics.counts import Counts
 
@@ -28,7 +28,7 @@ MIN_LIFT_AS_RATIO = 1.5
 def _versus_random(counts: Counts) -> str:
     expected = counts.flagged * rates.prevalence(counts)
     if (lift := counts.tp / expected) >= MIN_LIFT_AS_RATIO:
-        return f"That is {formatting.rounded(lift)} times as many as picking at random would catch."
+        return f"That is {formatting.two_digits(lift)} times as many as picking at random would catch."
     if expected < 0.5:
         return "Picking the same number at random would catch almost none."
     return f"Picking the same number at random would catch about {formatting.count(round(expected))}."
@@ -59,8 +59,8 @@ def _review_sentence(evaluation: Evaluation, review_from: float, threshold: floa
     reviewed, positives = band_counts(evaluation.ranking, review_from, threshold)
     wording = evaluation.wording
     return (
-        f"It also sends {evaluation.counted(reviewed)} for manual review (borderline scores, from "
-        f"{threshold_writer(evaluation)(review_from)}). If every review is correct, that catches "
+        f"It also sends {evaluation.count_of_rows(reviewed)} for manual review (borderline scores, from "
+        f"{threshold_formatter(evaluation)(review_from)}). If every review is correct, that catches "
         f"{formatting.count(positives)} more of the {wording.rows} that {wording.positive}."
     )
 
@@ -71,9 +71,9 @@ def _slider(evaluation: Evaluation, costs: CostSummary | None) -> Slider:
         label, rule, hint = "Lowest cost", costs.ledger.costs.rule, ""
     else:
         label, rule, hint = "Break-even", "bep", "Equal numbers of false alarms and missed cases"
-    if evaluation.predictions.tuning is not None:
+    if evaluation.predictions.validation is not None:
         label = f"{label} (validation data)"
-    format_threshold, best = threshold_writer(evaluation), by_rule(evaluation, rule)[0].threshold
+    format_threshold, best = threshold_formatter(evaluation), choose_by_rule(evaluation, rule)[0].threshold
     return Slider(
         values=round_stops(evaluation.ranking),
         format=format_threshold,
@@ -115,8 +115,8 @@ def _accuracy_template(counts: Counts) -> str:
 
 
 def story(evaluation: Evaluation) -> Story:
-    current, wording, costs = evaluation.counts, evaluation.wording, bill_of(evaluation)
-    review_from, tested = evaluation.review_from, evaluation.counted(current.total)
+    current, wording, costs = evaluation.counts, evaluation.wording, cost_summary(evaluation)
+    review_from, tested = evaluation.review_from, evaluation.count_of_rows(current.total)
     slider = _slider(evaluation, costs) if evaluation.has_scores else None
     cost_story = CostStory(evaluation, costs, slider.values if slider else ()) if costs else None
 
@@ -124,7 +124,7 @@ def story(evaluation: Evaluation) -> Story:
         counts = evaluation.ranking.counts_at(threshold) if evaluation.has_scores else current
         slots = {**matrix_frame(counts), **point_frame(counts)}
         if cost_story:
-            slots |= cost_story.slots(threshold if slider else acting_threshold(evaluation))
+            slots |= cost_story.slots(threshold if slider else effective_threshold(evaluation))
         sizes: tuple[float, ...] = counts.tp, counts.fn, counts.fp, counts.tn
         if review_from is not None:
             slots["review"] = _review_sentence(evaluation, review_from, threshold)
@@ -139,13 +139,13 @@ def story(evaluation: Evaluation) -> Story:
     charts = [matrix_chart(("others", wording.positive) if use_wording else evaluation.classes)]
     if evaluation.has_scores:
         charts += [roc_chart(curves_of(evaluation)), pr_chart(curves_of(evaluation))]
-    opening: list[Drawn] = [] if review_from is None else [Sentence(Slot("review"))]
+    opening: list[HtmlBlock] = [] if review_from is None else [Sentence(Slot("review"))]
     return Story(
         groups=_outcomes(wording.positive, has_review=review_from is not None),
         frame_at=frame_at,
         slider=slider,
         metrics=("recall", "precision", "fpr", "npv", "accuracy", "roc_auc"),
-        details=[Grid(charts, least=250)],
+        details=[Grid(charts, min_width=250)],
         examples=lambda: outcome_rows(evaluation, "fn" if current.fn else "fp"),
         opening=[*opening, *(cost_story.opening() if cost_story else ())],
         cost_section=cost_story.section() if cost_story else (),

@@ -1,13 +1,13 @@
 """The capabilities of the binary classification task."""
 
 from dashboard.evaluation import Task
-from dashboard.tasks.binary import evaluation, explore, findings, mistakes, script, story, yardstick
+from dashboard.tasks.binary import baseline, error_analysis, evaluation, explore, findings, script, story
 
 TASK = Task(
     name="binary",
     row_nouns=("case", "cases"),
     compare_by=("roc_auc", "f1"),
-    judge_groups_by=("roc_auc", "f1", "f1_micro", "accuracy"),
+    compare_groups_by=("roc_auc", "f1", "f1_micro", "accuracy"),
     also_printed=("mcc",),
     flags=(),
     prepare=None,
@@ -20,10 +20,10 @@ TASK = Task(
     },
     details=evaluation.details,
     explore=explore.explore,
-    mistakes=mistakes.error_blocks,
-    main_mistake=mistakes.error_summary,
+    errors=error_analysis.error_blocks,
+    main_error=error_analysis.error_summary,
     story=story.story,
-    yardstick=yardstick.yardstick,
+    baseline=baseline.compare_with_baseline,
     thresholds=evaluation.operating_point,
     calibration=evaluation.calibration_data,
     one_vs_rest=None,

@@ -57,7 +57,7 @@ def information_chart(values: Mapping[str, float], colour: str) -> Chart:
             theme.box(left, right, y - 0.4, y + 0.4, theme.faded(fill, 0.6))
             for y, (_, left, right, fill) in enumerate(bars)
         ),
-        *(theme.guide([x, x], [-0.4, 2.4]) for x in (start, classes)),
+        *(theme.reference_line([x, x], [-0.4, 2.4]) for x in (start, classes)),
     ]
     ticks = {
         "tickvals": [0, 1, 2],
@@ -76,5 +76,8 @@ def information_chart(values: Mapping[str, float], colour: str) -> Chart:
         data,
         layout,
         160,
-        numbers={"Quantity": ["Classes", "Mutual information", "Clusters"], "Nats": [classes, mi, clusters]},
+        export_columns={
+            "Quantity": ["Classes", "Mutual information", "Clusters"],
+            "Nats": [classes, mi, clusters],
+        },
     )

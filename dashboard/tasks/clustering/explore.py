@@ -6,15 +6,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Cell, Drawn, Grid, Sentence, Switch, Table
+from dashboard.display.blocks import Block, Cell, Grid, HtmlBlock, Sentence, Switch, Table
 from dashboard.display.charts import heatmap
 from dashboard.display.findings import warnings_and_notes
 from dashboard.evaluation import Evaluation
 from dashboard.tasks.clustering.charts import information_chart, shuffled_chart
-from dashboard.tasks.clustering.mistakes import contingency_table
+from dashboard.tasks.clustering.error_analysis import contingency_table
 from dashboard.tasks.clustering.noise import NOISE, NOISE_LABEL
-from dashboard.tasks.clustering.shuffled import shuffled_values
-from dashboard.tasks.common.crosstab import crosstab_blocks, opened_cell
+from dashboard.tasks.clustering.shuffled import chance_levels
+from dashboard.tasks.common.crosstab import crosstab_blocks, selected_cell_blocks
 from dashboard.tasks.common.tiles import metric_row, metric_tiles, value_cell
 from metrics.clustering import FRACTIONAL_WEIGHTS, group_counts, pairs
 from metrics.contingency import Contingency
@@ -36,7 +36,7 @@ NOTABLE_GAP = 0.1
 def explore(evaluation: Evaluation) -> list[Block]:
     crosstab, noise = contingency_table(evaluation), evaluation.settings.get(NOISE)
     warnings, notes = warnings_and_notes(evaluation.findings_on("result"))
-    values, shuffled = evaluation.values(evaluation.offered), shuffled_values(evaluation)
+    values, shuffled = evaluation.values(evaluation.available_metrics), chance_levels(evaluation)
     details = {
         key: f"shuffled: {formatting.number(value)}"
         for key, value in shuffled.items()
@@ -49,7 +49,7 @@ def explore(evaluation: Evaluation) -> list[Block]:
         "Shuffled is the expected value if cluster labels are shuffled (estimated by simulation for purity).",
     )
     has_noise = noise == "omit" or NOISE_LABEL in evaluation.model.clusters
-    contingency = crosstab_blocks(evaluation, crosstab, evaluation.settings.get(heatmap.CELLS_AS))
+    contingency = crosstab_blocks(evaluation, crosstab, evaluation.settings.get(heatmap.CELL_NORMALISATION))
     charts = [
         shuffled_chart(values, shuffled, evaluation.colour),
         information_chart(values, evaluation.colour),
@@ -60,9 +60,9 @@ def explore(evaluation: Evaluation) -> list[Block]:
         *notes,
         *([Switch("Treat noise (-1) as", NOISE_TREATMENTS, noise, NOISE.apply)] if has_noise else []),
         metric_tiles(evaluation, details),
-        Grid([contingency, _pair_counts(crosstab.table, values["ari"])], least=380),
-        *opened_cell(evaluation, crosstab),
-        Grid([charts, all_metrics], least=380),
+        Grid([contingency, _pair_counts(crosstab.table, values["ari"])], min_width=380),
+        *selected_cell_blocks(evaluation, crosstab),
+        Grid([charts, all_metrics], min_width=380),
     ]
 
 
@@ -91,7 +91,7 @@ def _pair_sum(name: str, sizes: np.ndarray) -> str:
     )
 
 
-def _pair_counts(table: Contingency, ari: float) -> list[Drawn]:
+def _pair_counts(table: Contingency, ari: float) -> list[HtmlBlock]:
     """Show how ARI is computed from pair counts, step by step."""
     pair_counts = pairs(table)
     if pair_counts is None or not pair_counts.total:
@@ -121,6 +121,12 @@ def _pair_counts(table: Contingency, ari: float) -> list[Drawn]:
         ["Different classes", f"{pair_counts.predicted - pair_counts.both:,}", f"{pair_counts.neither:,}"],
     ]
     return [
-        Table(["Pairs of rows", "Calculation", "Value"], rows, "How ARI is computed", caption, words=(0, 1)),
+        Table(
+            ["Pairs of rows", "Calculation", "Value"],
+            rows,
+            "How ARI is computed",
+            caption,
+            text_columns=(0, 1),
+        ),
         Table(["Pairs of rows", "Same cluster", "Different clusters"], agreement),
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation, cached, cached_latest
 from dashboard.findings import Finding, Remedy
-from dashboard.intake.predictions import LeftOut, Model, Predictions
+from dashboard.intake.predictions import ExcludedRows, Model, Predictions
 from dashboard.settings import Option, Settings
 
 NOISE = Option("noise", "cluster", ("cluster", "singletons", "omit"), "how to treat the cluster -1")
@@ -33,7 +33,8 @@ def _without_noise(predictions: Predictions, noise: np.ndarray) -> Predictions:
         )
     remaining = predictions.take(~noise)
     remaining = replace(
-        remaining, left_out=(*remaining.left_out, LeftOut("labelled -1 (noise)", predictions.rows[noise]))
+        remaining,
+        excluded=(*remaining.excluded, ExcludedRows("labelled -1 (noise)", predictions.rows[noise])),
     )
     percent = formatting.percent(share)
     text = (

@@ -26,9 +26,9 @@ def _shuffled_purity(table: Contingency) -> float:
 
 
 @cached
-def shuffled_values(evaluation: Evaluation) -> dict[str, float]:
+def chance_levels(evaluation: Evaluation) -> dict[str, float]:
     """Return each metric's expected value over the permutations of the cluster labels."""
-    table, keys = evaluation.summary(Contingency), evaluation.offered
+    table, keys = evaluation.summary(Contingency), evaluation.available_metrics
     pairs, groups = clustering.pairs(table), clustering.group_counts(table)
     if pairs is None:
         return dict.fromkeys(keys, Undefined(clustering.FRACTIONAL_WEIGHTS))

@@ -3,14 +3,14 @@
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.charts.crowd import Segment
 from dashboard.display.charts.heatmap import heatmap_chart
+from dashboard.display.charts.icon_array import Segment
 from dashboard.display.thresholds import round_values
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame
 from dashboard.settings import Option
-from dashboard.tasks.clustering.mistakes import contingency_table
-from dashboard.tasks.common.crosstab import examples
+from dashboard.tasks.clustering.error_analysis import contingency_table
+from dashboard.tasks.common.crosstab import top_error_rows
 from metrics.clustering import group_counts
 from metrics.contingency import Contingency
 from metrics.ranking import Ranking
@@ -42,7 +42,7 @@ def story(evaluation: Evaluation) -> Story:
     def frame_at(min_purity: float) -> StoryFrame:
         counts = ranking.counts_at(min_purity)
         share = formatting.percent(counts.tp / counts.total)
-        sorts = f"The model sorts {evaluation.counted(counts.total)} into {groups}."
+        sorts = f"The model sorts {evaluation.count_of_rows(counts.total)} into {groups}."
         if min_purity > 0:
             places = f"It puts {share} in a group where their own category makes up at least {min_purity:g}%."
         else:
@@ -64,5 +64,5 @@ def story(evaluation: Evaluation) -> Story:
         slider=slider,
         metrics=("purity", "ari", "ami"),
         details=[heatmap_chart(crosstab.excerpt)],
-        examples=lambda: examples(evaluation, crosstab),
+        examples=lambda: top_error_rows(evaluation, crosstab),
     )

@@ -2,21 +2,21 @@
 
 from dashboard.evaluation import Task
 from dashboard.tasks.clustering import (
+    baseline,
+    error_analysis,
     evaluation,
     explore,
     findings,
-    mistakes,
     noise,
     script,
     story,
-    yardstick,
 )
 
 TASK = Task(
     name="clustering",
     row_nouns=("case", "cases"),
     compare_by=("ari", "nmi"),
-    judge_groups_by=("ari",),
+    compare_groups_by=("ari",),
     also_printed=("homogeneity", "completeness", "v_measure", "fowlkes_mallows", "purity"),
     flags=(noise.NOISE,),
     prepare=noise.prepare,
@@ -24,10 +24,10 @@ TASK = Task(
     findings={"result": findings.result_findings, "cautions": findings.cautions},
     details=evaluation.details,
     explore=explore.explore,
-    mistakes=mistakes.error_blocks,
-    main_mistake=mistakes.error_summary,
+    errors=error_analysis.error_blocks,
+    main_error=error_analysis.error_summary,
     story=story.story,
-    yardstick=yardstick.yardstick,
+    baseline=baseline.compare_with_baseline,
     thresholds=None,
     calibration=None,
     one_vs_rest=None,

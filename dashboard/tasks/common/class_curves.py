@@ -19,7 +19,7 @@ from metrics.class_rankings import ClassRankings
 from metrics.counts import Counts, fpr, precision, recall
 from metrics.ranking import Ranking, break_even
 
-MICRO = "Micro average"
+MICRO_AVERAGE = "Micro average"
 MAX_GREY_CURVES = 100
 SAMPLED_POINTS = 20_000
 
@@ -39,14 +39,14 @@ def _curves(ranking: Ranking, detail: int) -> Curves:
 
 @cached
 def _class_curves(evaluation: Evaluation, shown: tuple[int, ...]) -> dict[int, Curves]:
-    rankings = evaluation.summary(ClassRankings).outlines
+    rankings = evaluation.summary(ClassRankings).compact_rankings
     drawn = range(len(rankings)) if len(rankings) <= MAX_GREY_CURVES else shown
     return {i: _curves(rankings[i], 250 if i in shown else 25) for i in drawn}
 
 
 @cached
 def _micro_curves(evaluation: Evaluation) -> Curves:
-    return _curves(evaluation.summary(ClassRankings).micro_outline, 300)
+    return _curves(evaluation.summary(ClassRankings).compact_micro, 300)
 
 
 def legend_cell(name: str, position: int) -> Cell:
@@ -78,7 +78,7 @@ def class_curve_charts(
     If `read` is given, it supplies the slots of `points_frame`, and each curve shows its operating point.
     """
     by_class = _class_curves(evaluation, shown)
-    names = {i: theme.literal(evaluation.classes[i], 40) for i in by_class}
+    names = {i: theme.escape_for_plotly(evaluation.classes[i], 40) for i in by_class}
     roc, pr = curves.roc_guides(), curves.pr_guides(None)
     for i in sorted(by_class.keys() - shown):
         roc += curves.roc_line(by_class[i], theme.faded(theme.TN, 0.35), width=1, name=names[i])
@@ -87,7 +87,7 @@ def class_curve_charts(
         (by_class[i], names[i], theme.series(position), 1.6, theme.dash(position // theme.SERIES))
         for position, i in enumerate(shown)
     ]
-    coloured.append((_micro_curves(evaluation), MICRO, theme.INK, 2.75, "solid"))
+    coloured.append((_micro_curves(evaluation), MICRO_AVERAGE, theme.INK, 2.75, "solid"))
     for curve, name, colour, width, style in coloured:
         roc += curves.roc_line(curve, colour, width=width, style=style, name=name)
         pr += curves.pr_line(curve, colour, width=width, style=style, name=name)

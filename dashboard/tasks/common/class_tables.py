@@ -70,7 +70,7 @@ def _cell_text(key: str, value: Any) -> str:
 def class_table(evaluation: Evaluation, values: Mapping[str, Sequence]) -> list[Block]:
     """Return the per-class table. `values` maps keys of `COLUMNS` to one value for each class."""
     names, (singular, plural) = evaluation.classes, nouns(evaluation)
-    keys, opened = [key for key in COLUMNS if key in values], evaluation.opened_class
+    keys, opened = [key for key in COLUMNS if key in values], evaluation.selected_class
     caption = f"Support is the number of rows with that true {singular}."
     if "bep" in keys:
         caption += " AP is average precision, and BEP is the break-even point."
@@ -100,7 +100,7 @@ def class_table(evaluation: Evaluation, values: Mapping[str, Sequence]) -> list[
 
 def class_selector(evaluation: Evaluation, label: str) -> Select:
     choices = {"": "(none)", **{name: name for name in evaluation.classes}}
-    return Select(label, choices, evaluation.opened_class or "", open_class)
+    return Select(label, choices, evaluation.selected_class or "", open_class)
 
 
 def explore_one_vs_rest(one_vs_rest: Evaluation) -> list[Block]:

@@ -10,7 +10,7 @@ import numpy as np
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation, cached
-from dashboard.evaluation.cautions import FEW_ROWS, class_sizes
+from dashboard.evaluation.cautions import SMALL_SAMPLE_SIZE, class_sizes
 from dashboard.evaluation.result import json_number
 from dashboard.findings import Finding
 from dashboard.messages import Message, Names, joined
@@ -40,7 +40,7 @@ RANKING_METRICS = {
 @cached
 def ranking_metrics_by_class(evaluation: Evaluation) -> dict[str, list[float]]:
     """Return the one-vs-rest value of every class, for each of the `RANKING_METRICS`."""
-    rankings = evaluation.summary(ClassRankings).outlines
+    rankings = evaluation.summary(ClassRankings).compact_rankings
     return {key: [metric(ranking) for ranking in rankings] for key, metric in RANKING_METRICS.items()}
 
 
@@ -140,7 +140,7 @@ def absent_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[Find
 def rare_classes(evaluation: Evaluation) -> Iterator[Finding]:
     sizes = class_sizes(evaluation.predictions)
     rare = np.flatnonzero((sizes > 0) & (sizes < RARE_CLASS_SIZE))
-    if len(rare) and evaluation.predictions.size >= FEW_ROWS:
+    if len(rare) and evaluation.predictions.size >= SMALL_SAMPLE_SIZE:
         template = (
             "The ground truth has only {rows} of {names}, so a single error can noticeably change the macro "
             "averages."

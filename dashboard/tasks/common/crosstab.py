@@ -9,14 +9,14 @@ import numpy as np
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Button, Cell, Chart, Drawn, Grid, Heading, Select, Table
+from dashboard.display.blocks import Block, Button, Cell, Chart, Grid, Heading, HtmlBlock, Select, Table
 from dashboard.display.charts import heatmap
-from dashboard.display.charts.heatmap import Excerpt
+from dashboard.display.charts.heatmap import HeatmapData
 from dashboard.evaluation import Evaluation, cached, cached_latest
-from dashboard.evaluation.story import Listing
+from dashboard.evaluation.story import RowSelection
 from dashboard.settings import Settings
 from dashboard.tasks.common.rows import (
-    OPENED,
+    SELECTED_CELL,
     cell_rows,
     cell_summary_row,
     closable_heading,
@@ -40,7 +40,7 @@ class Crosstab:
     """The column code of each row."""
     is_error: np.ndarray
     """Whether each cell of the table is an error."""
-    excerpt: Excerpt
+    excerpt: HeatmapData
     cell_template: str
     """The name of a cell, with the placeholders `{true}` and `{predicted}`."""
     top_error_template: str
@@ -79,7 +79,7 @@ class Crosstab:
     def chart(self, cells_as: str) -> Chart:
         def open_cell(settings: Settings, point: Sequence[float]) -> Settings:
             pair = self.excerpt.pair_at(*point)
-            return settings if pair is None else settings.set(OPENED, self.key_of(pair))
+            return settings if pair is None else settings.set(SELECTED_CELL, self.key_of(pair))
 
         return replace(heatmap.heatmap_chart(self.excerpt, cells_as), on_click=open_cell)
 
@@ -91,35 +91,35 @@ class Crosstab:
 
 
 @cached_latest
-def _listing(evaluation: Evaluation, crosstab: Crosstab, pair: CellIndex) -> Listing:
+def _listing(evaluation: Evaluation, crosstab: Crosstab, pair: CellIndex) -> RowSelection:
     true, predicted = pair
     # Noise singletons share one name, and are listed as a single cell.
     has_same_name = np.array(crosstab.columns, dtype=object) == crosstab.columns[predicted]
     rows = rows_where(evaluation, (evaluation.predictions.truth == true) & has_same_name[crosstab.codes])
     if not evaluation.has_scores:
-        return Listing(rows)
+        return RowSelection(rows)
     added = {"confidence": evaluation.scores[rows, predicted]}
     if true != predicted:
         added["true class score"] = evaluation.scores[rows, true]
     return worst_first(rows, added["confidence"], added)
 
 
-def examples(evaluation: Evaluation, crosstab: Crosstab) -> Listing:
+def top_error_rows(evaluation: Evaluation, crosstab: Crosstab) -> RowSelection:
     """Return the rows of the most common error."""
     pair, _, is_error = crosstab.largest_cells[0]
-    return _listing(evaluation, crosstab, pair) if is_error else Listing(np.zeros(0, int))
+    return _listing(evaluation, crosstab, pair) if is_error else RowSelection(np.zeros(0, int))
 
 
 @cached
-def crosstab_blocks(evaluation: Evaluation, crosstab: Crosstab, cells_as: str) -> list[Drawn]:
+def crosstab_blocks(evaluation: Evaluation, crosstab: Crosstab, cells_as: str) -> list[HtmlBlock]:
     chart = crosstab.chart(cells_as)
     chart = replace(chart, click_hint="Click a cell for its rows.")
-    return [chart, heatmap.excerpt_table(crosstab.excerpt)]
+    return [chart, heatmap.heatmap_table(crosstab.excerpt)]
 
 
-def opened_cell(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
+def selected_cell_blocks(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
     """Return the rows of the selected cell, if there is one."""
-    if (pair := crosstab.pair_of(evaluation.settings.get(OPENED))) is None:
+    if (pair := crosstab.pair_of(evaluation.settings.get(SELECTED_CELL))) is None:
         return []
     rows = cell_rows(evaluation, _listing(evaluation, crosstab, pair), "cell")
     return [closable_heading(crosstab.describe(pair)), *rows]
@@ -127,11 +127,11 @@ def opened_cell(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
 
 def error_browser(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
     """Return the table, its most common errors, and the rows of the selected cell or the top error."""
-    if not crosstab.pair_of(key := evaluation.settings.get(OPENED)):
+    if not crosstab.pair_of(key := evaluation.settings.get(SELECTED_CELL)):
         key = crosstab.key_of(crosstab.largest_cells[0][0])
     pair = crosstab.pair_of(key)
     assert pair is not None
-    chart = crosstab.chart(evaluation.settings.get(heatmap.CELLS_AS))
+    chart = crosstab.chart(evaluation.settings.get(heatmap.CELL_NORMALISATION))
     row_codes, column_codes = crosstab.excerpt.rows.tolist(), crosstab.excerpt.columns.tolist()
     if pair[0] in row_codes and pair[1] in column_codes:
         chart = with_outlined_cell(chart, column_codes.index(pair[1]), row_codes.index(pair[0]), 0.48)
@@ -147,8 +147,8 @@ def error_browser(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
     choices.setdefault(key, crosstab.describe(pair))
     errors_table = Table(["Cell", "Rows", ""], lines, "Most common errors", crosstab.errors_caption)
     return [
-        Grid([chart, errors_table] if lines else [chart], least=380),
-        Select("Show the rows of", choices, key, OPENED.apply),
+        Grid([chart, errors_table] if lines else [chart], min_width=380),
+        Select("Show the rows of", choices, key, SELECTED_CELL.apply),
         Heading(crosstab.describe(pair), 3),
         *cell_rows(evaluation, _listing(evaluation, crosstab, pair), "cell"),
     ]

@@ -12,9 +12,9 @@ import numpy as np
 from dashboard.display import formatting
 from dashboard.intake.arrays import is_text, matches
 from dashboard.intake.column import Column
+from dashboard.intake.parsing import PLAIN_NUMBER, is_missing
 from dashboard.intake.predictions import Predictions
-from dashboard.intake.roles.survey import columns_of
-from dashboard.intake.spelling import PLAIN_NUMBER, is_missing
+from dashboard.intake.roles.profiles import assigned_columns
 from dashboard.settings import Filter
 
 MAX_SPELLINGS = 5
@@ -32,17 +32,17 @@ class NeedsCleanedFile(Exception):
     """The file cannot be read with a few lines of pandas, so the script needs a cleaned copy."""
 
 
-def literal(text: str) -> str:
+def string_literal(text: str) -> str:
     """Return the text as a single-line Python string literal."""
     return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'
 
 
 def literal_list(texts: Iterable[str]) -> str:
-    return f"[{', '.join(map(literal, texts))}]"
+    return f"[{', '.join(map(string_literal, texts))}]"
 
 
 def _column_code(column: Column) -> str:
-    return f"rows[{literal(column.name)}]"
+    return f"rows[{string_literal(column.name)}]"
 
 
 def _floats(column: Column) -> np.ndarray | None:
@@ -75,8 +75,10 @@ class PandasCode:
         table = self.predictions.table
         if table.delimiter is None or table.findings or not isinstance(table.numbering, int):
             raise NeedsCleanedFile
-        separator = "" if table.delimiter == "," else f", sep={literal(table.delimiter)}"
-        lines = [f"rows = pd.read_csv({literal(table.name)}{separator}, dtype=str, keep_default_na=False)"]
+        separator = "" if table.delimiter == "," else f", sep={string_literal(table.delimiter)}"
+        lines = [
+            f"rows = pd.read_csv({string_literal(table.name)}{separator}, dtype=str, keep_default_na=False)"
+        ]
         is_kept = np.ones(len(table), bool)
         for code, passes in chain(self._missing_value_conditions(), *map(self._filter, filters)):
             lines.append(f"rows = rows[{code}]")
@@ -88,10 +90,10 @@ class PandasCode:
     def _missing_value_conditions(self) -> Iterable[tuple[str, np.ndarray]]:
         """Yield the conditions that drop rows with a missing or excluded value, as code and as a mask."""
         predictions = self.predictions
-        if not predictions.left_out:
+        if not predictions.excluded:
             return
-        dropped = np.concatenate([exclusion.rows for exclusion in predictions.left_out])
-        for name in columns_of(predictions.roles):
+        dropped = np.concatenate([exclusion.rows for exclusion in predictions.excluded])
+        for name in assigned_columns(predictions.roles):
             column = predictions.table.columns[name]
             texts = set(column.take(dropped).texts()) - set(column.take(predictions.rows).texts())
             if missing := sorted(text for text in texts if is_missing(text) or text in self.excluded_values):
@@ -114,7 +116,7 @@ class PandasCode:
                 continue
             if column.kind == "date":
                 starts = np.array([text[: len(bound)] for text in column.texts()], object)
-                yield f"{cells}.str[:{len(bound)}] {operator} {literal(bound)}", compare(starts, bound)
+                yield f"{cells}.str[:{len(bound)}] {operator} {string_literal(bound)}", compare(starts, bound)
             elif (values := _floats(column)) is not None and np.isfinite(limit := float(bound)):
                 filled = '.replace("", "nan")' if column.cells.null_count else ""
                 yield (
@@ -133,7 +135,7 @@ class PandasCode:
             for expression, transform in SCORE_TRANSFORMS.items():
                 for name, values in numeric.items():
                     if np.array_equal(transform(values), expected):
-                        return expression.format(f"rows[{literal(name)}].astype(float).to_numpy()")
+                        return expression.format(f"rows[{string_literal(name)}].astype(float).to_numpy()")
             raise NeedsCleanedFile
         matching_names = []
         for target in expected.T:
@@ -164,7 +166,7 @@ class PandasCode:
                 return f"{_column_code(column)}.map(classes.index).to_numpy()"
             is_unambiguous = len(dict(pairs)) == len(pairs)
             if is_unambiguous and len(pairs) <= MAX_SPELLINGS * len(classes):
-                lookup = ", ".join(f"{literal(text)}: {code}" for text, code in pairs)
+                lookup = ", ".join(f"{string_literal(text)}: {code}" for text, code in pairs)
                 return f"{_column_code(column)}.map({{{lookup}}}).to_numpy()"
         raise NeedsCleanedFile
 
@@ -189,6 +191,6 @@ class PandasCode:
                     [[label in labels for label in self.predictions.classes] for labels in split]
                 )
                 if np.array_equal(indicators[inverse], expected):
-                    dummies = f"{_column_code(column)}.str.get_dummies({literal(separator)})"
+                    dummies = f"{_column_code(column)}.str.get_dummies({string_literal(separator)})"
                     return f"{dummies}.reindex(columns=classes, fill_value=0).to_numpy() == 1"
         return f"{self.numbers(names, expected)} == 1"

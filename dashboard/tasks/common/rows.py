@@ -10,23 +10,23 @@ from dashboard.display import formatting, theme
 from dashboard.display.blocks import Block, Button, Cell, Chart, Download, Heading, Inline, Rows, Sentence
 from dashboard.display.export import to_csv
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.story import Listing
+from dashboard.evaluation.story import RowSelection
 from dashboard.settings import Option
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-OPENED = Option("cell", "")
+SELECTED_CELL = Option("cell", "")
 """The selected cell: an outcome such as "fn", or a JSON list of a true and a predicted name."""
 MAX_ROWS_SHOWN = 500
 FILE_ORDER = "Shown in file order."
 
 
-def worst_first(rows: np.ndarray, severity: np.ndarray, added: Mapping[str, np.ndarray]) -> Listing:
+def worst_first(rows: np.ndarray, severity: np.ndarray, added: Mapping[str, np.ndarray]) -> RowSelection:
     """Sort the rows by descending severity. `severity` and the arrays in `added` align with `rows`."""
     order = np.argsort(-severity, kind="stable")
-    return Listing(rows[order], {name: values[order] for name, values in added.items()})
+    return RowSelection(rows[order], {name: values[order] for name, values in added.items()})
 
 
 def rows_where(evaluation: Evaluation, mask: np.ndarray) -> np.ndarray:
@@ -35,14 +35,14 @@ def rows_where(evaluation: Evaluation, mask: np.ndarray) -> np.ndarray:
     return np.flatnonzero(mask if count is None else mask & (count > 0))
 
 
-def _frame(evaluation: Evaluation, listing: Listing, limit: int | None = None) -> "pd.DataFrame":
+def _frame(evaluation: Evaluation, listing: RowSelection, limit: int | None = None) -> "pd.DataFrame":
     """Return the listed rows, with the computed columns before the columns of the file."""
     frame = evaluation.predictions.table.frame(evaluation.table_rows[listing.rows[:limit]])
     roles = evaluation.predictions.roles
     outputs = {*(roles.predicted or ()), *(roles.scores or ())}
-    if not listing.columns_as_filed:
+    if not listing.keep_column_order:
         frame = frame[sorted(frame, key=lambda name: (name in outputs, name not in (roles.truth or ())))]
-    for position, (name, values) in enumerate(listing.added.items()):
+    for position, (name, values) in enumerate(listing.computed_columns.items()):
         if name in frame and frame[name].tolist() == values[:limit].tolist():
             frame.insert(position, name, frame.pop(name))
             continue
@@ -54,7 +54,9 @@ def _frame(evaluation: Evaluation, listing: Listing, limit: int | None = None) -
     return frame
 
 
-def row_list_blocks(evaluation: Evaluation, listing: Listing, order: str, name: str = "worst") -> list[Block]:
+def row_list_blocks(
+    evaluation: Evaluation, listing: RowSelection, order: str, name: str = "worst"
+) -> list[Block]:
     """Return a table of rows and its download, `NAME-rows.csv`. `order` is a sentence about the sorting."""
     if not (size := len(listing.rows)):
         return [Sentence("There are no rows to show.", "caption")]
@@ -71,14 +73,14 @@ def row_list_blocks(evaluation: Evaluation, listing: Listing, order: str, name: 
     ]
 
 
-def cell_rows(evaluation: Evaluation, listing: Listing, name: str) -> list[Block]:
+def cell_rows(evaluation: Evaluation, listing: RowSelection, name: str) -> list[Block]:
     order = "Sorted by confidence, highest first." if evaluation.has_scores else FILE_ORDER
     return row_list_blocks(evaluation, listing, order, name)
 
 
 def closable_heading(title: str) -> Inline:
     """Return the heading of the selected cell, with a button that closes it."""
-    close = Button("Close", lambda settings: settings.set(OPENED, ""), "Hide these rows")
+    close = Button("Close", lambda settings: settings.set(SELECTED_CELL, ""), "Hide these rows")
     return Inline([Heading(title, 3, reveal=True), close])
 
 
@@ -93,5 +95,5 @@ def with_outlined_cell(chart: Chart, x: float, y: float, half_width: float) -> C
 def cell_summary_row(name: str, size: float, key: str, opened: str) -> list[Cell | Button]:
     """Return a table row for one cell of the matrix, so that it can be selected by keyboard."""
     shown = key == opened
-    button = Button("List", lambda settings: settings.set(OPENED, key), f"List these rows: {name}")
+    button = Button("List", lambda settings: settings.set(SELECTED_CELL, key), f"List these rows: {name}")
     return [Cell(name, shown), Cell(formatting.count(size), shown), Cell("Listed", True) if shown else button]

@@ -147,7 +147,7 @@ def write_script(
     fail on this data.
     """
     loading, needs_cleaned_file = _loading_lines(evaluation, template, evaluation.settings.filters)
-    metric_values = evaluation.values(evaluation.chosen)
+    metric_values = evaluation.values(evaluation.selected_metrics)
     undefined = [key for key, value in metric_values.items() if math.isnan(value)]
     defined = [key for key in metric_values if key not in undefined]
     printed = [key for key in defined if key in template.calls and key not in unsupported]

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Cell, Chart, Drawn, Grid, Grip, Slot, Table
+from dashboard.display.blocks import Cell, Chart, DragTarget, Grid, HtmlBlock, Slot, Table
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Slider
-from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legend_cell
+from dashboard.tasks.common.class_curves import MICRO_AVERAGE, class_curve_charts, legend_cell
 from dashboard.tasks.common.classes import largest_classes
 from metrics.class_counts import ClassCounts
 
 
-def class_curves(evaluation: Evaluation, counts: ClassCounts) -> list[Drawn]:
+def class_curves(evaluation: Evaluation, counts: ClassCounts) -> list[HtmlBlock]:
     """Return the ROC and precision-recall curves of the largest classes, with a legend."""
     if not evaluation.has_scores:
         return []
@@ -25,10 +25,10 @@ def class_curves(evaluation: Evaluation, counts: ClassCounts) -> list[Drawn]:
     ]
     legend = Table(
         ["Curve", f"Number of {evaluation.wording.rows}"],
-        [*rows, [Cell(MICRO, colour=theme.INK), ""]],
+        [*rows, [Cell(MICRO_AVERAGE, colour=theme.INK), ""]],
         "Legend",
     )
-    return [Grid([legend, *class_curve_charts(evaluation, shown)], least=250)]
+    return [Grid([legend, *class_curve_charts(evaluation, shown)], min_width=250)]
 
 
 def share_curve(
@@ -41,15 +41,17 @@ def share_curve(
         slider.values, shares, theme.ACCENT, fill="tozeroy", fillcolor=theme.faded(theme.ACCENT, 0.08)
     )
     x_axis = theme.axis(
-        theme.literal(slider.label), range=[slider.values[0], slider.values[-1]], tickformat=",~r"
+        theme.escape_for_plotly(slider.label), range=[slider.values[0], slider.values[-1]], tickformat=",~r"
     )
-    y_axis = theme.axis(theme.literal(f"Share of {rows}"), range=[0, 1.04], tickformat=".0%")
-    return Chart(title, caption, [curve, theme.handle(x, y)], theme.layout(x_axis, y_axis), 300, Grip(x=x))
+    y_axis = theme.axis(theme.escape_for_plotly(f"Share of {rows}"), range=[0, 1.04], tickformat=".0%")
+    return Chart(
+        title, caption, [curve, theme.handle(x, y)], theme.layout(x_axis, y_axis), 300, DragTarget(x=x)
+    )
 
 
 def with_axis_titles(chart: Chart, x_title: str, y_title: str) -> Chart:
     axes = {
-        name: chart.layout[name] | {"title": theme.axis(theme.literal(title))["title"]}
+        name: chart.layout[name] | {"title": theme.axis(theme.escape_for_plotly(title))["title"]}
         for name, title in (("xaxis", x_title), ("yaxis", y_title))
     }
     return replace(chart, layout={**chart.layout, **axes})

@@ -5,9 +5,9 @@ from typing import Any
 
 from dashboard.display import formatting
 from dashboard.display.blocks import Cell, Tile, Tiles
-from dashboard.display.formatting import apart
+from dashboard.display.formatting import distinct_metric_values
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.folds import fold_spreads
+from dashboard.evaluation.folds import fold_mean_and_sd
 from dashboard.intake.predictions import Predictions
 from dashboard.messages import for_page
 from dashboard.progress import Progress
@@ -29,12 +29,12 @@ def metric_tiles(evaluation: Evaluation, details: Mapping[str, str], read: SlotR
 
     `read` supplies the slots `KEY` and `KEY_detail` of the metrics that depend on the threshold.
     """
-    chosen, live_keys = evaluation.chosen, live_metric_keys(evaluation)
+    chosen, live_keys = evaluation.selected_metrics, live_metric_keys(evaluation)
 
     def intervals(progress: Progress) -> dict[str, tuple[str, str]]:
         by_key = evaluation.intervals(chosen, progress)
         texts = {key: _interval_text(chosen[key], by_key[key], evaluation.predictions) for key in chosen}
-        for key, spread in fold_spreads(evaluation, [*chosen]).items():
+        for key, spread in fold_mean_and_sd(evaluation, [*chosen]).items():
             mean, sd = (formatting.metric_value(chosen[key], value) for value in spread)
             text, hint = texts[key]
             texts[key] = (
@@ -54,18 +54,20 @@ def metric_tiles(evaluation: Evaluation, details: Mapping[str, str], read: SlotR
 
 def live_metric_keys(evaluation: Evaluation) -> tuple[str, ...]:
     """Return the keys of the selected metrics that depend on the threshold."""
-    return tuple(key for key, metric in evaluation.chosen.items() if evaluation.follows_settings(metric))
+    return tuple(
+        key for key, metric in evaluation.selected_metrics.items() if evaluation.depends_on_settings(metric)
+    )
 
 
-def interval_ends(metric: Metric, interval: Interval) -> str:
-    return " to ".join(apart(metric, interval.low, interval.high))
+def format_interval_limits(metric: Metric, interval: Interval) -> str:
+    return " to ".join(distinct_metric_values(metric, interval.low, interval.high))
 
 
 def _interval_text(metric: Metric, interval: Interval, predictions: Predictions) -> tuple[str, str]:
     """Return the confidence interval as a tile shows it, and its tooltip."""
     if not interval:
         return "no CI", f"The confidence interval cannot be computed: {interval.reason}."
-    limits = interval_ends(metric, interval)
+    limits = format_interval_limits(metric, interval)
     if finding := predictions.finding("maybe-a-unit"):
         return f"{limits}, too narrow?", f"95% confidence interval. {for_page(finding.text)}"
     return f"95% CI {limits}", f"95% confidence interval. Method: {interval.method}."

@@ -9,10 +9,10 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import (
     Chart,
-    Drawn,
+    DragTarget,
     Grid,
-    Grip,
     Heading,
+    HtmlBlock,
     Panel,
     Sentence,
     Slot,
@@ -22,12 +22,12 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.charts.scores import Scale, distribution_chart
 from dashboard.display.live.stops import Frame, Mark, Stops
-from dashboard.display.thresholds import roundest, stop_values, threshold_text, track_ends
+from dashboard.display.thresholds import shortest_between, slider_range, stop_values, threshold_text
 from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Option
 from dashboard.tasks.multiclass.evaluation import confidences, predicted_codes
 from metrics import rules
-from metrics.abstention import Abstention, Answered
+from metrics.abstention import Abstention, SelectiveResult
 
 DEFAULT_COVERAGE = 0.9
 TARGET_ACCURACIES = (0.9, 0.95, 0.99, 0.999)
@@ -39,7 +39,7 @@ def abstention_of(evaluation: Evaluation) -> Abstention:
     return Abstention.of(is_correct, confidences(evaluation), evaluation.predictions.sample_weight)
 
 
-def abstain_below(evaluation: Evaluation) -> Option[float]:
+def confidence_threshold_option(evaluation: Evaluation) -> Option[float]:
     """Return the option that stores this model's confidence threshold."""
     return Option(f"abstain_below:{evaluation.model.name}", -math.inf)
 
@@ -48,11 +48,11 @@ def confidence_for(abstention: Abstention, coverage: float) -> float:
     """Return a round confidence threshold that gives at least this coverage."""
     ranking = abstention.ranking
     index = int(np.searchsorted(abstention.curve()[0], coverage - 1e-12))
-    low, high = track_ends(ranking)
+    low, high = slider_range(ranking)
     if index + 1 == len(ranking.thresholds):
         return low
     below, score = np.clip(ranking.thresholds[[index + 1, index]], low, high).tolist()
-    return roundest(below, score)
+    return shortest_between(below, score)
 
 
 def confidence_to_reach(abstention: Abstention, accuracy: float) -> float | None:
@@ -76,7 +76,7 @@ def _marks(abstention: Abstention) -> list[Mark]:
     return [Mark("Full coverage", full_coverage), *marks[:2]]
 
 
-def abstention_sentence(answered: Answered) -> str:
+def abstention_sentence(answered: SelectiveResult) -> str:
     if not answered.coverage:
         return "The model abstains on every row."
     accuracy = formatting.percent(answered.accuracy, 1)
@@ -86,14 +86,14 @@ def abstention_sentence(answered: Answered) -> str:
     return f"Accuracy is {accuracy} at {coverage} coverage. The model abstains on {abstained}."
 
 
-def _frame(answered: Answered) -> Frame:
+def _frame(answered: SelectiveResult) -> Frame:
     return {
         "x_coverage": round(answered.coverage, 5),
         "x_accuracy": round(answered.accuracy, 5),
         "sentence": abstention_sentence(answered),
         "coverage": formatting.number(answered.coverage),
         "answered_accuracy": formatting.number(answered.accuracy),
-        "wrong_answers": formatting.count(answered.wrong),
+        "wrong_answers": formatting.count(answered.incorrect),
         "abstained": formatting.count(answered.abstained),
     }
 
@@ -113,12 +113,14 @@ def coverage_chart(abstention: Abstention, colour: str) -> Chart:
     # Accuracy is very noisy at low coverage, so that part must not set the axis range.
     lowest = float(accuracy[np.searchsorted(coverage, 0.02) :].min())
     height = max(1 - lowest, 0.01)
-    coverage, scaled = theme.thinned(coverage, (accuracy - lowest) / height)
+    coverage, scaled = theme.downsampled(coverage, (accuracy - lowest) / height)
     x, y = Slot("x_coverage"), Slot("x_accuracy")
     tooltip = "Coverage %{x:.1%}<br>Accuracy %{y:.1%}<extra></extra>"
     data = [
-        theme.guide([0, 1], [overall] * 2),
-        theme.words([0.01], [overall], [f"no abstention: {formatting.percent(overall, 1)}"], at="top right"),
+        theme.reference_line([0, 1], [overall] * 2),
+        theme.text_labels(
+            [0.01], [overall], [f"no abstention: {formatting.percent(overall, 1)}"], at="top right"
+        ),
         theme.line(coverage.round(4), (lowest + scaled * height).round(5), colour, hovertemplate=tooltip),
         theme.handle(x, y, colour),
     ]
@@ -132,7 +134,7 @@ def coverage_chart(abstention: Abstention, colour: str) -> Chart:
         ),
     )
     caption = "Moving left, the model abstains on more of its least confident rows."
-    return Chart("Accuracy vs. coverage", caption, data, layout, 280, Grip(x=x))
+    return Chart("Accuracy vs. coverage", caption, data, layout, 280, DragTarget(x=x))
 
 
 @cached
@@ -150,7 +152,7 @@ def _panel(evaluation: Evaluation) -> Panel:
     def tiles(*parts: tuple[str, str, str]) -> Tiles:
         return Tiles([Tile(label, Slot(key), detail, key) for key, label, detail in parts])
 
-    numbers: list[Drawn] = [
+    numbers: list[HtmlBlock] = [
         tiles(
             ("coverage", "Coverage", "share of rows predicted"),
             ("answered_accuracy", "Selective accuracy", "on the rows predicted"),
@@ -161,15 +163,17 @@ def _panel(evaluation: Evaluation) -> Panel:
         ),
         Sentence("A row's confidence is the score of its predicted class.", "caption"),
     ]
-    blocks: list[Drawn] = [
+    blocks: list[HtmlBlock] = [
         Heading("Abstaining on low-confidence predictions"),
         Sentence(Slot("sentence"), "lead"),
         Track(confidence_chart(abstention)),
-        Grid([coverage_chart(abstention, evaluation.colour), numbers], least=340),
+        Grid([coverage_chart(abstention, evaluation.colour), numbers], min_width=340),
     ]
-    return Panel("abstention", stops, default, blocks, "Confidence", abstain_below(evaluation).apply)
+    return Panel(
+        "abstention", stops, default, blocks, "Confidence", confidence_threshold_option(evaluation).apply
+    )
 
 
 def abstention_panel(evaluation: Evaluation) -> Panel:
-    panel, chosen = _panel(evaluation), evaluation.settings.get(abstain_below(evaluation))
+    panel, chosen = _panel(evaluation), evaluation.settings.get(confidence_threshold_option(evaluation))
     return replace(panel, value=chosen) if math.isfinite(chosen) else panel

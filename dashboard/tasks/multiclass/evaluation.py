@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from dashboard.evaluation import Evaluation, Forecast, Summary, cached
-from dashboard.evaluation.cautions import class_shares
-from dashboard.evaluation.intervals import Evidence
+from dashboard.evaluation import CalibrationData, Evaluation, Summary, cached
+from dashboard.evaluation.cautions import class_prevalences
+from dashboard.evaluation.intervals import LazySource
 from dashboard.evaluation.summaries import CALIBRATION, CLASS_RANKINGS, PROBABILITIES, of_decisions, of_scores
 from dashboard.tasks.common.classes import class_details
 from metrics.calibration import Calibration
@@ -41,11 +41,13 @@ def confidences(evaluation: Evaluation) -> np.ndarray:
 def _table(evaluation: Evaluation) -> Contingency:
     predictions, names, predicted = evaluation.predictions, evaluation.classes, predicted_codes(evaluation)
     shape, weights = (len(names), len(names)), predictions.sample_weight
-    return Contingency.of(predictions.truth, predicted, *shape, weights, names, predictions.no_answer)
+    return Contingency.of(
+        predictions.truth, predicted, *shape, weights, names, predictions.missing_class_code
+    )
 
 
-def _evidence(evaluation: Evaluation) -> Evidence:
-    return of_decisions(_source(evaluation.predictions.no_answer), predicted_codes)(evaluation)
+def _evidence(evaluation: Evaluation) -> LazySource:
+    return of_decisions(_source(evaluation.predictions.missing_class_code), predicted_codes)(evaluation)
 
 
 @cache
@@ -71,12 +73,12 @@ def details(evaluation: Evaluation) -> dict[str, Any]:
     return {"classes": class_details(evaluation, _table(evaluation).class_counts)}
 
 
-def calibration_data(evaluation: Evaluation) -> Forecast:
-    shares = class_shares(evaluation.predictions)
-    return Forecast(
+def calibration_data(evaluation: Evaluation) -> CalibrationData:
+    shares = class_prevalences(evaluation.predictions)
+    return CalibrationData(
         evaluation,
         title="Top-label calibration",
         axes=("Mean confidence", "Accuracy"),
         brier="brier_multiclass",
-        brier_without_skill=float(shares @ (1 - shares)),
+        baseline_brier=float(shares @ (1 - shares)),
     )

@@ -9,12 +9,12 @@ from dashboard.display import formatting, theme
 from dashboard.display.blocks import (
     Block,
     Cell,
+    Deferred,
     Download,
-    Drawn,
     Fold,
     Grid,
     Heading,
-    Later,
+    HtmlBlock,
     Sentence,
     Switch,
     Table,
@@ -24,7 +24,7 @@ from dashboard.display.export import data_frame, to_csv
 from dashboard.display.findings import warnings_and_notes
 from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Option
-from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legend_cell, zoomed
+from dashboard.tasks.common.class_curves import MICRO_AVERAGE, class_curve_charts, legend_cell, zoomed
 from dashboard.tasks.common.class_tables import (
     average_keys,
     averages_table,
@@ -40,10 +40,10 @@ from dashboard.tasks.common.classes import (
     macro_micro_explanation,
     ranking_metrics_by_class,
 )
-from dashboard.tasks.common.crosstab import Crosstab, crosstab_blocks, opened_cell
+from dashboard.tasks.common.crosstab import Crosstab, crosstab_blocks, selected_cell_blocks
 from dashboard.tasks.common.tiles import metric_row, metric_tiles, value_cell
 from dashboard.tasks.multiclass.abstention import abstention_panel
-from dashboard.tasks.multiclass.mistakes import confusion_matrix, confusions
+from dashboard.tasks.multiclass.error_analysis import confusion_matrix, confusions
 from metrics.class_rankings import ClassRankings
 from metrics.contingency import Contingency
 from metrics.multiclass import accuracy, majority_accuracy
@@ -68,7 +68,7 @@ def explore(evaluation: Evaluation) -> list[Block]:
         lambda key: value_cell(key, evaluation.value(key), named=True),
         "Each row has one class, so micro precision, recall and F1 all equal accuracy.",
     )
-    beside: list[Drawn] = [
+    beside: list[HtmlBlock] = [
         averages,
         Sentence(macro_micro_explanation(evaluation, table.class_counts)),
         *_confusions_table(table),
@@ -85,14 +85,17 @@ def explore(evaluation: Evaluation) -> list[Block]:
         Sentence(headline(matrix), "lead"),
         metric_tiles(evaluation, details),
         Grid(
-            [crosstab_blocks(evaluation, matrix, evaluation.settings.get(heatmap.CELLS_AS)), beside],
-            least=380,
+            [
+                crosstab_blocks(evaluation, matrix, evaluation.settings.get(heatmap.CELL_NORMALISATION)),
+                beside,
+            ],
+            min_width=380,
         ),
-        *opened_cell(evaluation, matrix),
+        *selected_cell_blocks(evaluation, matrix),
         *_matrix_download(table),
         *notes,
         Heading("Results by class"),
-        *(_by_class(evaluation) if _is_small(evaluation) else [Later(lambda _: _by_class(evaluation))]),
+        *(_by_class(evaluation) if _is_small(evaluation) else [Deferred(lambda _: _by_class(evaluation))]),
         abstention_panel(evaluation) if evaluation.has_scores else Sentence(NO_SCORES, "info"),
         *_other_metrics(evaluation),
     ]
@@ -109,7 +112,7 @@ def headline(matrix: Crosstab) -> str:
 
 
 def _matrix_download(table: Contingency) -> list[Block]:
-    if table.class_counts.present.sum() <= heatmap.MOST_A_SIDE:
+    if table.class_counts.present.sum() <= heatmap.MAX_HEATMAP_CLASSES:
         return []
 
     def make() -> bytes:
@@ -132,19 +135,19 @@ def _confusions_table(table: Contingency) -> list[Table]:
         for true, predicted, size in confusions(table, MAX_CONFUSIONS)
     ]
     header = ["True", "Predicted", "Rows", "% of class", "% of errors"]
-    return [Table(header, rows, "Most common errors", words=(0, 1))] if rows else []
+    return [Table(header, rows, "Most common errors", text_columns=(0, 1))] if rows else []
 
 
 @cached
 def _curves(evaluation: Evaluation, shown: tuple[int, ...], zoom: str) -> Grid:
     ranked = ranking_metrics_by_class(evaluation)
     micro = [evaluation.value(f"{key}_micro") for key in ("roc_auc", "average_precision")]
-    micro.append(break_even(evaluation.summary(ClassRankings).micro_outline).value)
+    micro.append(break_even(evaluation.summary(ClassRankings).compact_micro).value)
     rows: list[list[Cell]] = [
         [legend_cell(evaluation.classes[i], position), *(value_cell(key, ranked[key][i]) for key in ranked)]
         for position, i in enumerate(shown)
     ]
-    rows.append([Cell(MICRO, colour=theme.INK), *map(value_cell, ranked, micro)])
+    rows.append([Cell(MICRO_AVERAGE, colour=theme.INK), *map(value_cell, ranked, micro)])
     caption = "AP is average precision."
     if len(shown) < len(evaluation.classes):
         caption += " Only the largest classes are shown. Open another class to add it."
@@ -154,12 +157,12 @@ def _curves(evaluation: Evaluation, shown: tuple[int, ...], zoom: str) -> Grid:
         roc, pr = zoomed(roc, pr, min(ranked["bep"][i] for i in shown if ranked["bep"][i] >= 0))
     return Grid(
         [replace(roc, switch=Switch("Zoom", {"whole": "off", "corner": "on"}, zoom, ZOOM.apply)), pr, legend],
-        least=250,
+        min_width=250,
     )
 
 
 def _by_class(evaluation: Evaluation) -> list[Block]:
-    counts, opened = evaluation.summary(Contingency).class_counts, evaluation.opened_class
+    counts, opened = evaluation.summary(Contingency).class_counts, evaluation.selected_class
     values = class_values(evaluation, counts)
     blocks: list[Block] = []
     if evaluation.has_scores:
@@ -176,14 +179,17 @@ def _by_class(evaluation: Evaluation) -> list[Block]:
 
 
 def _other_metrics(evaluation: Evaluation) -> list[Block]:
-    already_shown = {*evaluation.chosen, *(key for row in average_keys(evaluation.task.name) for key in row)}
-    if not (keys := [key for key in evaluation.offered if key not in already_shown]):
+    already_shown = {
+        *evaluation.selected_metrics,
+        *(key for row in average_keys(evaluation.task.name) for key in row),
+    }
+    if not (keys := [key for key in evaluation.available_metrics if key not in already_shown]):
         return []
 
     def build() -> list[Block]:
         rows = [metric_row(evaluation, key) for key in keys]
         third = -(-len(rows) // 3)
         tables = [Table(["Metric", "Value"], rows[i : i + third]) for i in range(0, len(rows), third)]
-        return [Grid(tables, least=250)]
+        return [Grid(tables, min_width=250)]
 
     return [Heading("More metrics"), *build()] if _is_small(evaluation) else [Fold("More metrics", build)]

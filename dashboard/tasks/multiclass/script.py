@@ -48,7 +48,7 @@ MISSING_PREDICTION_TEMPLATE = ScriptTemplate(CALLS | _MACRO_CALLS, PandasCode.co
 
 
 def script(evaluation: Evaluation) -> Script:
-    if (no_answer := evaluation.predictions.no_answer) is not None:
+    if (no_answer := evaluation.predictions.missing_class_code) is not None:
         labels_line = (
             f"labels = sorted({{*y_true, *y_pred}} - {{{no_answer}}})  # A missing prediction is not a class."
         )

@@ -3,15 +3,15 @@
 import math
 
 from dashboard.display import formatting, theme
-from dashboard.display.charts.crowd import Segment
 from dashboard.display.charts.heatmap import heatmap_chart
+from dashboard.display.charts.icon_array import Segment
 from dashboard.display.thresholds import round_stops
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
-from dashboard.tasks.common.crosstab import examples
+from dashboard.tasks.common.crosstab import top_error_rows
 from dashboard.tasks.common.story_charts import class_curves
-from dashboard.tasks.multiclass.abstention import abstain_below, abstention_of
-from dashboard.tasks.multiclass.mistakes import confusion_matrix
+from dashboard.tasks.multiclass.abstention import abstention_of, confidence_threshold_option
+from dashboard.tasks.multiclass.error_analysis import confusion_matrix
 
 OUTCOMES = (
     Segment("right", "Correct", "The model picks the right category.", theme.TP),
@@ -23,7 +23,7 @@ OUTCOMES = (
 
 
 def _lead(correct: float, wrong: float, referred: float, evaluation: Evaluation) -> str:
-    tested, answered = evaluation.counted(correct + wrong + referred), correct + wrong
+    tested, answered = evaluation.count_of_rows(correct + wrong + referred), correct + wrong
     if not answered:
         return f"Tested on {tested}, the model answers none and refers everything to a person."
     accuracy = formatting.percent(correct / answered, 1)
@@ -39,7 +39,7 @@ def _lead(correct: float, wrong: float, referred: float, evaluation: Evaluation)
 
 
 def _slider(evaluation: Evaluation) -> Slider:
-    ranking, option = abstention_of(evaluation).ranking, abstain_below(evaluation)
+    ranking, option = abstention_of(evaluation).ranking, confidence_threshold_option(evaluation)
     min_confidence = evaluation.settings.get(option)
     return ranking_slider(
         ranking,
@@ -70,6 +70,6 @@ def story(evaluation: Evaluation) -> Story:
         slider=_slider(evaluation) if has_scores else None,
         metrics=("accuracy", "balanced_accuracy", "top_2_accuracy"),
         details=[heatmap_chart(matrix.excerpt), *class_curves(evaluation, matrix.table.class_counts)],
-        examples=lambda: examples(evaluation, matrix),
+        examples=lambda: top_error_rows(evaluation, matrix),
         metrics_note=f"These figures cover all {rows}, with none referred to a person." if has_scores else "",
     )

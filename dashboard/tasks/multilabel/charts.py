@@ -16,8 +16,8 @@ from dashboard.display.thresholds import stop_values, threshold_text
 from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Settings, read_rule
 from dashboard.tasks.common.tiles import SlotReader
-from dashboard.tasks.multilabel.evaluation import label_sets_at, pooled, shared_threshold
-from dashboard.tasks.multilabel.modes import Held
+from dashboard.tasks.multilabel.evaluation import label_sets_at, micro_ranking, shared_threshold
+from dashboard.tasks.multilabel.threshold_modes import ThresholdOverrides
 from metrics import rules
 from metrics.label_sweep import sweep
 from metrics.multilabel import LabelSets
@@ -30,8 +30,8 @@ PRESETS = {
 }
 
 
-def swept(
-    evaluation: Evaluation, values: Sequence[float], fixed_thresholds: Held
+def label_sets_by_threshold(
+    evaluation: Evaluation, values: Sequence[float], fixed_thresholds: ThresholdOverrides
 ) -> Callable[[float], LabelSets]:
     """Return a function from a shared threshold to its exact counts. Those at `values` are precomputed."""
     predictions, overrides = evaluation.predictions, dict(fixed_thresholds)
@@ -49,10 +49,10 @@ def swept(
 
 
 def shared_stops(
-    evaluation: Evaluation, frame: Callable[[LabelSets], Frame], fixed_thresholds: Held
+    evaluation: Evaluation, frame: Callable[[LabelSets], Frame], fixed_thresholds: ThresholdOverrides
 ) -> Stops:
     """Return the stops of the shared slider, each with `frame` of the exact counts there."""
-    micro = pooled(evaluation)
+    micro = micro_ranking(evaluation)
     marks = [
         Mark(label, threshold, BEP_PIN if rule == "bep" else "", hint)
         for rule, (label, hint) in PRESETS.items()
@@ -61,13 +61,13 @@ def shared_stops(
     special = [shared_threshold(evaluation.with_settings(Settings())), *(mark.value for mark in marks)]
     max_stops = MAX_STOPS if len(evaluation.predictions) < LARGE_ROW_COUNT else MAX_STOPS_IF_LARGE
     values = stop_values(micro, max_stops, special)
-    sets, text = swept(evaluation, values, fixed_thresholds), partial(threshold_text, micro)
+    sets, text = label_sets_by_threshold(evaluation, values, fixed_thresholds), partial(threshold_text, micro)
     return Stops(values, lambda threshold: frame(sets(threshold)), text, Scale.of(micro).place, marks)
 
 
 @cached
 def pooled_scores_chart(evaluation: Evaluation) -> Chart:
-    micro = pooled(evaluation)
+    micro = micro_ranking(evaluation)
     caption = "Scores of all labels together. A label is predicted if its score is at or above the threshold."
     return replace(distribution_chart(micro, Scale.of(micro), ("absent", "present")), caption=caption)
 

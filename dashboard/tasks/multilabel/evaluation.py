@@ -7,11 +7,16 @@ from typing import Any
 import numpy as np
 
 from dashboard import phrases
-from dashboard.evaluation import Evaluation, Forecast, OperatingPoint, Summary, cached
-from dashboard.evaluation.calibration import class_errors
+from dashboard.evaluation import CalibrationData, Evaluation, OperatingPoint, Summary, cached
+from dashboard.evaluation.calibration import ece_by_class
 from dashboard.evaluation.summaries import CLASS_RANKINGS, of_decisions
-from dashboard.evaluation.thresholds import by_rule, default_point, nearest_finite, threshold_behind
-from dashboard.intake.roles.cuts import closest_cut
+from dashboard.evaluation.thresholds import (
+    choose_by_rule,
+    initial_operating_point,
+    nearest_finite,
+    threshold_for_cut,
+)
+from dashboard.intake.roles.label_thresholds import fit_threshold_to_labels
 from dashboard.settings import read_rule
 from dashboard.tasks.common.classes import class_details
 from metrics import rules
@@ -24,15 +29,19 @@ LabelThresholds = tuple[float | None, ...]
 """One threshold for each label. None means that the label's predictions come from the file."""
 
 
-def pooled(evaluation: Evaluation) -> Ranking:
+def micro_ranking(evaluation: Evaluation) -> Ranking:
     """Return the ranking of the scores of all labels together, as used for micro averages."""
     return evaluation.summary(ClassRankings).micro
 
 
 @cached
 def default_operating_point(evaluation: Evaluation) -> OperatingPoint:
-    tuning = None if evaluation.predictions.tuning is None else lambda: pooled(evaluation.tuner)
-    return default_point(pooled(evaluation), tuning, percent=evaluation.model.percent)
+    tuning = (
+        None
+        if evaluation.predictions.validation is None
+        else lambda: micro_ranking(evaluation.tuning_evaluation)
+    )
+    return initial_operating_point(micro_ranking(evaluation), tuning, percent=evaluation.model.percent)
 
 
 def default_threshold(evaluation: Evaluation) -> float:
@@ -48,8 +57,8 @@ def initial_threshold(evaluation: Evaluation) -> float | None:
     scores, flagged, default = evaluation.scores, evaluation.model.predicted, default_threshold(evaluation)
     if flagged is None or np.array_equal(scores >= default, flagged):
         return default
-    cut = closest_cut(flagged.ravel(), scores.ravel(), None)
-    return None if cut.differing else threshold_behind(cut, pooled(evaluation))
+    cut = fit_threshold_to_labels(flagged.ravel(), scores.ravel(), None)
+    return None if cut.disagreements else threshold_for_cut(cut, micro_ranking(evaluation))
 
 
 def shared_threshold(evaluation: Evaluation) -> float:
@@ -84,8 +93,8 @@ def _choices(evaluation: Evaluation, rule: str) -> tuple[rules.Choice, ...]:
 def choice_for(evaluation: Evaluation, label: int, rule: str) -> rules.Choice:
     """Apply the rule to one label, on the validation set if there is one."""
     if evaluation.settings.confidence or read_rule(rule).costs:  # These need the rows, not just the ranking.
-        return by_rule(evaluation.for_class(evaluation.classes[label]), rule)[0]
-    return _choices(evaluation.tuner, rule)[label]
+        return choose_by_rule(evaluation.for_class(evaluation.classes[label]), rule)[0]
+    return _choices(evaluation.tuning_evaluation, rule)[label]
 
 
 def threshold_of(evaluation: Evaluation, label: int) -> float | None:
@@ -95,7 +104,7 @@ def threshold_of(evaluation: Evaluation, label: int) -> float | None:
         return initial_threshold(evaluation) if setting is None else float(setting)
     if math.isnan(chosen := choice_for(evaluation, label, setting).threshold):
         return default_threshold(evaluation)
-    return nearest_finite(evaluation.tuner.summary(ClassRankings).rankings[label], chosen)
+    return nearest_finite(evaluation.tuning_evaluation.summary(ClassRankings).rankings[label], chosen)
 
 
 def thresholds_of(evaluation: Evaluation) -> LabelThresholds:
@@ -139,9 +148,9 @@ def details(evaluation: Evaluation) -> dict[str, Any]:
     return {"threshold": thresholds[0] if len(set(thresholds)) == 1 else None, "labels": labels}
 
 
-def calibration_data(evaluation: Evaluation) -> Forecast:
+def calibration_data(evaluation: Evaluation) -> CalibrationData:
     """Return the calibration data of the label with the largest calibration error."""
-    worst = next(iter(class_errors(evaluation)))
+    worst = next(iter(ece_by_class(evaluation)))
     binary = evaluation.for_class(worst)
     assert binary.task.calibration is not None
     title = f"Worst-calibrated label: {phrases.class_names([worst], [0])}"

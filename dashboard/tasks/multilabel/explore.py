@@ -13,17 +13,17 @@ from dashboard.display.blocks import (
     Block,
     Button,
     Cell,
-    Drawn,
     Grid,
     Heading,
     Html,
+    HtmlBlock,
     Panel,
     Sentence,
-    Settled,
     Slot,
     Table,
     Tiles,
     Track,
+    UpdatedOnRelease,
 )
 from dashboard.display.findings import warnings_and_notes
 from dashboard.display.live.markup import tag
@@ -31,7 +31,7 @@ from dashboard.display.live.stops import Frame, Stops
 from dashboard.display.thresholds import threshold_text
 from dashboard.evaluation import Evaluation, cached
 from dashboard.tasks.common import classes
-from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legend_cell, points_frame
+from dashboard.tasks.common.class_curves import MICRO_AVERAGE, class_curve_charts, legend_cell, points_frame
 from dashboard.tasks.common.class_tables import (
     average_keys,
     averages_table,
@@ -40,7 +40,7 @@ from dashboard.tasks.common.class_tables import (
     explore_one_vs_rest,
 )
 from dashboard.tasks.common.tiles import SlotReader, live_metric_keys, metric_tiles
-from dashboard.tasks.multilabel import charts, modes
+from dashboard.tasks.multilabel import charts, threshold_modes
 from dashboard.tasks.multilabel.evaluation import (
     labels_with_own_threshold,
     shared_threshold,
@@ -66,21 +66,25 @@ DETAILS = {
 def explore(evaluation: Evaluation) -> list[Block]:
     warnings, notes = warnings_and_notes(evaluation.findings_on("result"))
     sets = evaluation.summary(LabelSets)
-    shown = classes.largest_classes(evaluation, sets.class_counts, evaluation.opened_class)
+    shown = classes.largest_classes(evaluation, sets.class_counts, evaluation.selected_class)
     live_keys = live_metric_keys(evaluation)
     top: Sequence[Block]
-    if modes.has_slider(evaluation):
+    if threshold_modes.has_slider(evaluation):
         track = Track(charts.pooled_scores_chart(evaluation))
         blocks = [Sentence(Slot("sentence"), "lead"), track, *_threshold_blocks(evaluation, shown, Slot)]
-        stops = _stops(evaluation, shown, live_keys, modes.held(evaluation))
+        stops = _stops(evaluation, shown, live_keys, threshold_modes.threshold_overrides(evaluation))
         value = shared_threshold(evaluation)
         top = [Panel("labels", stops, value, blocks, on_release=evaluation.set_threshold)]
     else:
         frame = _frame(evaluation, shown, live_keys, sets)
         top = [Sentence(frame["sentence"], "lead"), *_threshold_blocks(evaluation, shown, frame.__getitem__)]
-    below = [*notes, *modes.mode_comparison(evaluation), *class_table(evaluation, _label_values(evaluation))]
+    below = [
+        *notes,
+        *threshold_modes.mode_comparison(evaluation),
+        *class_table(evaluation, _label_values(evaluation)),
+    ]
     picker = class_selector(evaluation, "Open a label to set its threshold")
-    return [*warnings, *top, Settled(below), picker, *_selected_label(evaluation)]
+    return [*warnings, *top, UpdatedOnRelease(below), picker, *_selected_label(evaluation)]
 
 
 def headline(sets: LabelSets) -> str:
@@ -116,7 +120,10 @@ def _frame(evaluation: Evaluation, shown: Sequence[int], live_keys: Sequence[str
 
 @cached
 def _stops(
-    evaluation: Evaluation, shown: tuple[int, ...], live_keys: tuple[str, ...], fixed_thresholds: modes.Held
+    evaluation: Evaluation,
+    shown: tuple[int, ...],
+    live_keys: tuple[str, ...],
+    fixed_thresholds: threshold_modes.ThresholdOverrides,
 ) -> Stops:
     return charts.shared_stops(evaluation, partial(_frame, evaluation, shown, live_keys), fixed_thresholds)
 
@@ -129,7 +136,7 @@ def _tiles(evaluation: Evaluation, read: SlotReader) -> Tiles:
     return replace(tiles, tiles=list(relabelled))
 
 
-def _threshold_blocks(evaluation: Evaluation, shown: tuple[int, ...], read: SlotReader) -> list[Drawn]:
+def _threshold_blocks(evaluation: Evaluation, shown: tuple[int, ...], read: SlotReader) -> list[HtmlBlock]:
     """Return the blocks that depend on the thresholds."""
     names, tiles = evaluation.classes, _tiles(evaluation, read)
     in_tiles = {tile.key for tile in tiles.tiles}
@@ -139,31 +146,31 @@ def _threshold_blocks(evaluation: Evaluation, shown: tuple[int, ...], read: Slot
         if len(shown) < len(names)
         else ""
     )
-    matrices: list[Drawn] = [
+    matrices: list[HtmlBlock] = [
         Heading("Confusion matrix for each label", 3),
         charts.label_matrices(names, shown, read),
         Sentence(f"{caption}Top row: the label is true. Left column: the label is predicted.", "caption"),
     ]
-    explanation: list[Drawn] = [
+    explanation: list[HtmlBlock] = [
         Html(tag("div", "Macro vs. micro F1", class_="be-title")),
         Sentence(read("explanation")),
     ]
     if not evaluation.has_scores:
-        return [tiles, *matrices, Grid([averages, explanation], least=340)]
+        return [tiles, *matrices, Grid([averages, explanation], min_width=340)]
     rows = [
         [legend_cell(names[i], position), *(read(f"{key}_{i}") for key in classes.RATES)]
         for position, i in enumerate(shown)
     ]
-    rows.append([Cell(MICRO, colour=theme.INK), *(read(f"{key}_micro") for key in classes.RATES)])
+    rows.append([Cell(MICRO_AVERAGE, colour=theme.INK), *(read(f"{key}_micro") for key in classes.RATES)])
     legend = Table(["Label", "Precision", "Recall", "F1"], rows, "Results by label", caption)
     curves = class_curve_charts(evaluation, shown, read)
-    switch = modes.mode_switch(evaluation)
+    switch = threshold_modes.mode_switch(evaluation)
     return [
-        Grid([legend, *curves], least=250),
+        Grid([legend, *curves], min_width=250),
         tiles,
         switch,
         *matrices,
-        Grid([averages, explanation], least=340),
+        Grid([averages, explanation], min_width=340),
     ]
 
 
@@ -184,7 +191,7 @@ def _label_values(evaluation: Evaluation) -> dict[str, Sequence]:
 
 
 def _selected_label(evaluation: Evaluation) -> list[Block]:
-    if (name := evaluation.opened_class) is None:
+    if (name := evaluation.selected_class) is None:
         return []
     # Pass the threshold as a number, since the findings above already report how its rule was applied.
     binary = evaluation.for_class(name).with_threshold(

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import (
-    class_shares,
+    class_prevalences,
     few_distinct_scores,
     few_rows,
     suspiciously_good,
     threshold_is_from_rule,
 )
-from dashboard.evaluation.thresholds import off_the_scale, reproduces_labels
-from dashboard.evaluation.tuning import tuned_on_shared_cases
+from dashboard.evaluation.thresholds import scale_mismatch_warning, threshold_from_labels_note
+from dashboard.evaluation.tuning import split_overlap_warning
 from dashboard.findings import Finding
 from dashboard.messages import Message, Names
 from dashboard.tasks.common.classes import absent_classes, low_recall_classes, rare_classes
@@ -50,12 +50,12 @@ def _threshold_findings(evaluation: Evaluation) -> Iterator[Finding]:
             )
             yield Finding.note("labels-fit-no-threshold", text)
         elif initial != default_threshold(evaluation):
-            yield reproduces_labels(initial)
+            yield threshold_from_labels_note(initial)
     elif None in per_label and (finding := default_operating_point(evaluation).finding):
         yield finding
     for number in sorted({setting for setting in per_label if isinstance(setting, int | float)}):
-        yield from off_the_scale(evaluation, number)
-    yield from tuned_on_shared_cases(evaluation)
+        yield from scale_mismatch_warning(evaluation, number)
+    yield from split_overlap_warning(evaluation)
     for rule in sorted({setting for setting in per_label if isinstance(setting, str)}):
         if unmet := [
             i
@@ -73,9 +73,9 @@ def _threshold_findings(evaluation: Evaluation) -> Iterator[Finding]:
 
 def _hamming_loss_at_baseline(evaluation: Evaluation) -> Iterator[Finding]:
     """Warn if Hamming loss is shown and does not beat predicting no labels."""
-    if "hamming_loss" not in evaluation.chosen or threshold_is_from_rule(evaluation):
+    if "hamming_loss" not in evaluation.selected_metrics or threshold_is_from_rule(evaluation):
         return
-    loss, baseline = evaluation.value("hamming_loss"), float(class_shares(evaluation.predictions).mean())
+    loss, baseline = evaluation.value("hamming_loss"), float(class_prevalences(evaluation.predictions).mean())
     if baseline and (loss > baseline or math.isclose(loss, baseline)):
         text = (
             f"Hamming loss ({formatting.number(loss)}) is no better than predicting no labels "

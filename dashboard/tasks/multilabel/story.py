@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Slot
-from dashboard.display.charts.crowd import Segment
+from dashboard.display.charts.icon_array import Segment
 from dashboard.display.thresholds import round_stops
 from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
 from dashboard.tasks.common.classes import largest_classes
 from dashboard.tasks.common.story_charts import class_curves
-from dashboard.tasks.multilabel import modes
-from dashboard.tasks.multilabel.charts import label_matrices, matrices_frame, swept
-from dashboard.tasks.multilabel.evaluation import pooled, shared_threshold
-from dashboard.tasks.multilabel.mistakes import wrong_rows
+from dashboard.tasks.multilabel import threshold_modes
+from dashboard.tasks.multilabel.charts import label_matrices, label_sets_by_threshold, matrices_frame
+from dashboard.tasks.multilabel.error_analysis import rows_with_errors
+from dashboard.tasks.multilabel.evaluation import micro_ranking, shared_threshold
 from metrics import counts as rates
 from metrics.multilabel import LabelSets, subset_accuracy
 
@@ -32,7 +32,7 @@ SENTENCES = {
 
 
 def _lead(sets: LabelSets, evaluation: Evaluation) -> str:
-    counts, tested = sets.class_counts.pooled(), evaluation.counted(float(sets.row_weights.sum()))
+    counts, tested = sets.class_counts.pooled(), evaluation.count_of_rows(float(sets.row_weights.sum()))
     exact = f"Tested on {tested}, the model labels {formatting.percent(subset_accuracy(sets))} exactly right."
     if not counts.flagged:
         return f"{exact} However, it assigns no labels at all."
@@ -49,13 +49,15 @@ def _outcome_sizes(sets: LabelSets) -> list[float]:
 
 
 @cached
-def _label_sets_by_threshold(evaluation: Evaluation, fixed: modes.Held) -> Callable[[float], LabelSets]:
-    return swept(evaluation, round_stops(pooled(evaluation)), fixed)
+def _label_sets_by_threshold(
+    evaluation: Evaluation, fixed: threshold_modes.ThresholdOverrides
+) -> Callable[[float], LabelSets]:
+    return label_sets_by_threshold(evaluation, round_stops(micro_ranking(evaluation)), fixed)
 
 
 def _slider(evaluation: Evaluation) -> Slider:
     return ranking_slider(
-        pooled(evaluation),
+        micro_ranking(evaluation),
         name=evaluation.model.name,
         label="Threshold",
         question="What if we were stricter, or more lenient?",
@@ -66,9 +68,11 @@ def _slider(evaluation: Evaluation) -> Slider:
 
 
 def story(evaluation: Evaluation) -> Story:
-    current, has_slider = evaluation.summary(LabelSets), modes.has_slider(evaluation)
+    current, has_slider = evaluation.summary(LabelSets), threshold_modes.has_slider(evaluation)
     sets_at = (
-        _label_sets_by_threshold(evaluation, modes.held(evaluation)) if has_slider else lambda _: current
+        _label_sets_by_threshold(evaluation, threshold_modes.threshold_overrides(evaluation))
+        if has_slider
+        else lambda _: current
     )
     shown = largest_classes(evaluation, current.class_counts)
 
@@ -87,6 +91,6 @@ def story(evaluation: Evaluation) -> Story:
             label_matrices(evaluation.classes, shown, Slot, CELL_NAMES),
             *class_curves(evaluation, current.class_counts),
         ],
-        examples=lambda: wrong_rows(evaluation),
+        examples=lambda: rows_with_errors(evaluation),
         sentences=SENTENCES,
     )

@@ -1,13 +1,13 @@
 """The capabilities of the multilabel classification task."""
 
 from dashboard.evaluation import OneVsRest, Task
-from dashboard.tasks.multilabel import evaluation, explore, findings, mistakes, script, story, yardstick
+from dashboard.tasks.multilabel import baseline, error_analysis, evaluation, explore, findings, script, story
 
 TASK = Task(
     name="multilabel",
     row_nouns=("case", "cases"),
     compare_by=("f1_micro",),
-    judge_groups_by=("f1_micro", "accuracy"),
+    compare_groups_by=("f1_micro", "accuracy"),
     also_printed=("precision_micro", "recall_micro", "roc_auc_macro"),
     flags=(),
     prepare=None,
@@ -15,10 +15,10 @@ TASK = Task(
     findings={"result": findings.result_findings, "cautions": findings.cautions},
     details=evaluation.details,
     explore=explore.explore,
-    mistakes=mistakes.error_blocks,
-    main_mistake=None,
+    errors=error_analysis.error_blocks,
+    main_error=None,
     story=story.story,
-    yardstick=yardstick.yardstick,
+    baseline=baseline.compare_with_baseline,
     thresholds=None,
     calibration=evaluation.calibration_data,
     one_vs_rest=OneVsRest("label", "labels", "Label", threshold=evaluation.threshold_of),

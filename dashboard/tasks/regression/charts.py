@@ -57,7 +57,7 @@ class AxisRange:
 
 
 @cached
-def value_span(evaluation: Evaluation) -> AxisRange:
+def value_range(evaluation: Evaluation) -> AxisRange:
     errors = evaluation.summary(Errors)
     return AxisRange.of(np.concatenate([errors.truth, errors.predicted]))
 
@@ -159,14 +159,14 @@ def _distribution(
         data,
         layout,
         None,
-        numbers={f"{ERROR_AXES[kind]}, from": edges[:-1], "To": edges[1:], "Rows": sizes},
+        export_columns={f"{ERROR_AXES[kind]}, from": edges[:-1], "To": edges[1:], "Rows": sizes},
     )
 
 
 @cached
 def error_charts(evaluation: Evaluation, kind: str, colour: str) -> tuple[Chart, Chart, Chart]:
     """Return the three charts, whose bands read the slots of `band_frame`."""
-    errors, values = evaluation.summary(Errors), value_span(evaluation)
+    errors, values = evaluation.summary(Errors), value_range(evaluation)
     signed = _signed_errors(evaluation, kind)
     error_range = AxisRange.of(signed[np.isfinite(signed)]).around_zero()
     predicted_range = AxisRange.of(errors.predicted)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dashboard.evaluation import Evaluation, Summary, cached
-from dashboard.evaluation.intervals import Evidence
+from dashboard.evaluation.intervals import LazySource
 from dashboard.evaluation.result import json_number
 from metrics import regression
 from metrics.catalogue import CATALOGUE
@@ -16,8 +16,8 @@ from metrics.uncertainty import sources
 from metrics.undefined import reason_of
 
 PARTLY_DEFINED = {
-    "mape": (regression.rows_without_mape, regression.mape_of_the_rest),
-    "rmsle": (regression.rows_without_rmsle, regression.rmsle_of_the_rest),
+    "mape": (regression.rows_without_mape, regression.mape_where_defined),
+    "rmsle": (regression.rows_without_rmsle, regression.rmsle_where_defined),
 }
 
 
@@ -26,9 +26,9 @@ def _errors(evaluation: Evaluation) -> Errors:
     return Errors.of(evaluation.predictions.truth, evaluation.predicted, evaluation.predictions.sample_weight)
 
 
-def _evidence(evaluation: Evaluation) -> Evidence:
+def _evidence(evaluation: Evaluation) -> LazySource:
     source = partial(sources.errors, evaluation.predictions.truth, evaluation.predicted)
-    return Evidence((evaluation.model, Errors), source)
+    return LazySource((evaluation.model, Errors), source)
 
 
 @cached

@@ -10,9 +10,9 @@ from dashboard.display import formatting
 from dashboard.display.blocks import (
     Block,
     Cell,
-    Drawn,
     Fold,
     Grid,
+    HtmlBlock,
     Panel,
     Sentence,
     Slot,
@@ -23,13 +23,13 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.findings import warnings_and_notes
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.story import Listing
+from dashboard.evaluation.story import RowSelection
 from dashboard.tasks.common.rows import FILE_ORDER, row_list_blocks
 from dashboard.tasks.common.tiles import metric_row, metric_tiles, value_cell
 from dashboard.tasks.regression import tolerance
 from dashboard.tasks.regression.charts import error_charts
+from dashboard.tasks.regression.error_analysis import ERROR_ORDER, largest_errors_of
 from dashboard.tasks.regression.evaluation import baseline_values, undefined_metrics
-from dashboard.tasks.regression.mistakes import ERROR_ORDER, largest_errors_of
 from metrics.catalogue import CATALOGUE
 from metrics.regression import Errors
 
@@ -38,18 +38,18 @@ MAX_ROWS_LISTED = 10
 
 def explore(evaluation: Evaluation) -> list[Block]:
     warnings, notes = warnings_and_notes(evaluation.findings_on("result"))
-    baseline = baseline_values(evaluation, tuple(evaluation.offered))
+    baseline = baseline_values(evaluation, tuple(evaluation.available_metrics))
     folds = [
         Fold(
             f"Rows for which {CATALOGUE[metric.key].name} is undefined",
-            partial(row_list_blocks, evaluation, Listing(metric.rows), FILE_ORDER, metric.key),
+            partial(row_list_blocks, evaluation, RowSelection(metric.rows), FILE_ORDER, metric.key),
         )
         for metric in undefined_metrics(evaluation)
     ]
     if (largest := largest_errors_of(evaluation)).share_of_error > 0:
-        listing = partial(row_list_blocks, evaluation, Listing(largest.rows), ERROR_ORDER)
+        listing = partial(row_list_blocks, evaluation, RowSelection(largest.rows), ERROR_ORDER)
         folds.insert(0, Fold("The 1% of rows with the largest errors", listing))
-    tables = Grid([_metrics_table(evaluation, baseline), _largest_errors_table(evaluation)], least=340)
+    tables = Grid([_metrics_table(evaluation, baseline), _largest_errors_table(evaluation)], min_width=340)
     return [*warnings, _panel(evaluation, baseline), *notes, tables, *folds]
 
 
@@ -79,14 +79,14 @@ def _panel(evaluation: Evaluation, baseline: dict[str, float]) -> Panel:
     tiles = metric_tiles(evaluation, details)
     within = Tile("Within tolerance", Slot("within"), "share of rows", "within")
     switch = Switch.of("Error", tolerance.TOLERANCE_KIND, kind)
-    blocks: list[Drawn] = [
+    blocks: list[HtmlBlock] = [
         Sentence(headline(evaluation.value("mae"), baseline["mae"]), "lead"),
         Sentence(Slot("sentence")),
         Track(tolerance.within_chart(evaluation, kind), switch, filled="left"),
-        Grid(error_charts(evaluation, kind, evaluation.colour), least=250),
+        Grid(error_charts(evaluation, kind, evaluation.colour), min_width=250),
         replace(tiles, tiles=[*tiles.tiles, within]),
     ]
-    stops, value = tolerance.tolerance_stops(evaluation, kind), tolerance.tolerance_in(evaluation)
+    stops, value = tolerance.tolerance_stops(evaluation, kind), tolerance.current_tolerance(evaluation)
     return Panel("tolerance", stops, value, blocks, tolerance.LABELS[kind], tolerance.set_tolerance(kind))
 
 
@@ -106,7 +106,7 @@ def _signed(error: float) -> str:
     return f"+{formatting.quantity(error)}" if error > 0 else formatting.quantity(error)
 
 
-def _largest_errors_table(evaluation: Evaluation) -> list[Drawn]:
+def _largest_errors_table(evaluation: Evaluation) -> list[HtmlBlock]:
     largest, errors = largest_errors_of(evaluation), evaluation.summary(Errors)
     if not largest.share_of_error > 0:
         return []

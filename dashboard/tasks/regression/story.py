@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Bar, Block, Grid, Number, Select, Sentence
-from dashboard.display.charts.crowd import Segment
+from dashboard.display.blocks import Block, Grid, Number, Select, Sentence, Toolbar
+from dashboard.display.charts.icon_array import Segment
 from dashboard.display.formatting import NO_UNIT
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_values
@@ -15,19 +15,19 @@ from dashboard.evaluation.story import Slider, Story, StoryFrame
 from dashboard.intake.predictions import Model
 from dashboard.settings import Settings, Wording
 from dashboard.tasks.common.story_charts import share_curve, with_axis_titles
-from dashboard.tasks.regression.charts import band_frame, error_charts, value_span
-from dashboard.tasks.regression.mistakes import rows_by_error
+from dashboard.tasks.regression.baseline import best_constant
+from dashboard.tasks.regression.charts import band_frame, error_charts, value_range
+from dashboard.tasks.regression.error_analysis import rows_by_error
 from dashboard.tasks.regression.tolerance import (
     LABELS,
     TOLERANCE_KIND,
     TOLERANCES,
+    current_tolerance,
     initial_tolerance,
     set_tolerance,
+    sorted_errors,
     tolerance_covering,
-    tolerance_in,
-    tolerance_of,
 )
-from dashboard.tasks.regression.yardstick import best_constant
 from metrics.tolerance import Tolerance
 
 OUTCOMES = (
@@ -45,13 +45,13 @@ def _overestimates(evaluation: Evaluation, kind: str) -> Tolerance | None:
     over, weights = evaluation.predicted > evaluation.predictions.truth, evaluation.predictions.sample_weight
     if not (over.any() if weights is None else weights[over].any()):
         return None
-    return tolerance_of(evaluation.for_group(over), kind)
+    return sorted_errors(evaluation.for_group(over), kind)
 
 
 @cached
 def _baseline_errors(evaluation: Evaluation, kind: str) -> Tolerance:
     median = np.full(len(evaluation.predictions), best_constant(evaluation, "mae"))
-    return tolerance_of(replace(evaluation, model=Model("median", median)), kind)
+    return sorted_errors(replace(evaluation, model=Model("median", median)), kind)
 
 
 def _format_tolerance(tolerance: float, kind: str, wording: Wording) -> str:
@@ -65,7 +65,7 @@ def _format_tolerance(tolerance: float, kind: str, wording: Wording) -> str:
 def _default_note(evaluation: Evaluation, kind: str) -> str:
     if evaluation.settings.get(TOLERANCES[kind]) >= 0:
         return ""
-    tolerance = _format_tolerance(tolerance_in(evaluation), kind, evaluation.wording)
+    tolerance = _format_tolerance(current_tolerance(evaluation), kind, evaluation.wording)
     if kind == "relative":
         return f"The tolerance of {tolerance} is only a default."
     return f"The tolerance of {tolerance} is only a default, about half the error of guessing the median."
@@ -80,14 +80,14 @@ def _controls(evaluation: Evaluation, kind: str) -> list[Block]:
     tolerance = evaluation.settings.get(option)
     kinds = {"absolute": unit or "the units of the data", "relative": "% of the actual value"}
     box = Number("Close enough means within", tolerance if tolerance >= 0 else None, apply)
-    return [Bar([box, Select("Measured in", kinds, kind, TOLERANCE_KIND.apply)])]
+    return [Toolbar([box, Select("Measured in", kinds, kind, TOLERANCE_KIND.apply)])]
 
 
 def story(evaluation: Evaluation) -> Story:
     kind, wording = evaluation.settings.get(TOLERANCE_KIND), evaluation.wording
-    errors, overestimates = tolerance_of(evaluation, kind), _overestimates(evaluation, kind)
+    errors, overestimates = sorted_errors(evaluation, kind), _overestimates(evaluation, kind)
     baseline_errors, default_note = _baseline_errors(evaluation, kind), _default_note(evaluation, kind)
-    tested, unit = evaluation.counted(errors.total), NO_UNIT if kind == "relative" else wording.affixes
+    tested, unit = evaluation.count_of_rows(errors.total), NO_UNIT if kind == "relative" else wording.affixes
 
     def frame_at(tolerance: float) -> StoryFrame:
         within = errors.rows_within(tolerance)
@@ -98,7 +98,7 @@ def story(evaluation: Evaluation) -> Story:
             f"actual value {formatting.percent(share)} of the time. Always guessing the "
             f"median would be that close {formatting.percent(baseline_share)} of the time."
         )
-        band = band_frame(value_span(evaluation), tolerance, kind)["band_errors"]
+        band = band_frame(value_range(evaluation), tolerance, kind)["band_errors"]
         sizes = within, too_high, max(errors.total - within - too_high, 0)
         return StoryFrame(lead, sizes, slots={"x_share": round(share, 4), "band_errors": band})
 
@@ -110,7 +110,7 @@ def story(evaluation: Evaluation) -> Story:
         question="What if we needed more accuracy, or could accept less?",
         end_labels=("← Tight tolerance", "Wide tolerance →"),
         values=round_values(0.0, maximum, 300),
-        value=tolerance_in(evaluation),
+        value=current_tolerance(evaluation),
         on_release=set_tolerance(kind),
         filled="left",
         marks=[
@@ -136,7 +136,7 @@ def story(evaluation: Evaluation) -> Story:
         frame_at=frame_at,
         slider=slider,
         metrics=("mae", "median_absolute_error", "bias", "mape", "r2"),
-        details=[Grid([curve, distribution], least=320)],
+        details=[Grid([curve, distribution], min_width=320)],
         examples=lambda: rows_by_error(evaluation),
         opening=[Sentence(default_note)],
         controls=_controls(evaluation, kind),

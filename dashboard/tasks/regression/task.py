@@ -1,13 +1,13 @@
 """The capabilities of the regression task."""
 
 from dashboard.evaluation import Task
-from dashboard.tasks.regression import evaluation, explore, findings, mistakes, script, story, yardstick
+from dashboard.tasks.regression import baseline, error_analysis, evaluation, explore, findings, script, story
 
 TASK = Task(
     name="regression",
     row_nouns=("estimate", "estimates"),
     compare_by=("rmse",),
-    judge_groups_by=("mae",),
+    compare_groups_by=("mae",),
     also_printed=("median_absolute_error", "max_error", "bias", "pearson"),
     flags=(),
     prepare=None,
@@ -15,10 +15,10 @@ TASK = Task(
     findings={"result": findings.result_findings, "cautions": findings.cautions},
     details=evaluation.details,
     explore=explore.explore,
-    mistakes=mistakes.error_blocks,
-    main_mistake=None,
+    errors=error_analysis.error_blocks,
+    main_error=None,
     story=story.story,
-    yardstick=yardstick.yardstick,
+    baseline=baseline.compare_with_baseline,
     thresholds=None,
     calibration=None,
     one_vs_rest=None,

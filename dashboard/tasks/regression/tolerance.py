@@ -6,15 +6,15 @@ from decimal import ROUND_CEILING, Context, Decimal
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Apply, Chart, Grip, Slot
+from dashboard.display.blocks import Apply, Chart, DragTarget, Slot
 from dashboard.display.charts.scores import HANDLE, Scale, track_layout
 from dashboard.display.live.stops import Frame, Mark, Stops
 from dashboard.display.thresholds import round_values
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Option, Settings
-from dashboard.tasks.regression.charts import band_frame, value_span
-from dashboard.tasks.regression.yardstick import best_constant
+from dashboard.tasks.regression.baseline import best_constant
+from dashboard.tasks.regression.charts import band_frame, value_range
 from metrics.regression import Errors
 from metrics.tolerance import Tolerance
 
@@ -27,20 +27,20 @@ MARKED_SHARES = (0.5, 0.8, 0.95)
 
 
 @cached
-def tolerance_of(evaluation: Evaluation, kind: str) -> Tolerance:
+def sorted_errors(evaluation: Evaluation, kind: str) -> Tolerance:
     """Return the sorted absolute errors, or the relative errors in percent."""
     errors = evaluation.summary(Errors)
     exact = Tolerance.of(errors.truth, errors.predicted, errors.weights, relative=kind == "relative")
     with np.errstate(over="ignore"):
-        gaps = exact.gaps * (100 if kind == "relative" else 1)
+        gaps = exact.errors * (100 if kind == "relative" else 1)
     # Shrink them slightly, so that 1.1 is within 0.1 of 1 despite floating-point error.
     return Tolerance(gaps * (1 - 1e-10), exact.within)
 
 
 def tolerance_covering(errors: Tolerance, share: float, digits: int = 3) -> float:
     """Return a rounded tolerance that covers at least `share` of the rows, or else every finite error."""
-    finite = errors.gaps[: np.searchsorted(errors.gaps, math.inf)]
-    needed = min(errors.needed_for(share), float(finite[-1]) if len(finite) else 100.0)
+    finite = errors.errors[: np.searchsorted(errors.errors, math.inf)]
+    needed = min(errors.quantile(share), float(finite[-1]) if len(finite) else 100.0)
     return float(Context(digits, ROUND_CEILING).plus(Decimal(repr(needed))))
 
 
@@ -57,7 +57,7 @@ def initial_tolerance(evaluation: Evaluation, kind: str) -> float:
     return float(f"{baseline_mae / 2:.1g}")
 
 
-def tolerance_in(evaluation: Evaluation) -> float:
+def current_tolerance(evaluation: Evaluation) -> float:
     """Return the slider's current value, for the selected kind of tolerance."""
     kind = evaluation.settings.get(TOLERANCE_KIND)
     tolerance = evaluation.settings.get(TOLERANCES[kind])
@@ -67,7 +67,7 @@ def tolerance_in(evaluation: Evaluation) -> float:
 def _scale(evaluation: Evaluation, kind: str) -> Scale:
     """Return a scale that covers all errors, unless a long tail would squeeze most of them to the left."""
     p95, p99, largest = (
-        tolerance_covering(tolerance_of(evaluation, kind), share, 2) for share in (0.95, 0.99, 1)
+        tolerance_covering(sorted_errors(evaluation, kind), share, 2) for share in (0.95, 0.99, 1)
     )
     upper = min(largest, 2 * p95) or p99 or largest
     return Scale.linear(0, max(upper, initial_tolerance(evaluation, kind)) or 1)
@@ -75,7 +75,7 @@ def _scale(evaluation: Evaluation, kind: str) -> Scale:
 
 @cached
 def tolerance_stops(evaluation: Evaluation, kind: str) -> Stops:
-    errors, span = tolerance_of(evaluation, kind), value_span(evaluation)
+    errors, span = sorted_errors(evaluation, kind), value_range(evaluation)
     scale = _scale(evaluation, kind)
 
     def frame(tolerance: float) -> Frame:
@@ -111,12 +111,12 @@ def set_tolerance(kind: str) -> Apply:
 
 @cached
 def within_chart(evaluation: Evaluation, kind: str) -> Chart:
-    errors = tolerance_of(evaluation, kind)
+    errors = sorted_errors(evaluation, kind)
     scale, positions = _scale(evaluation, kind), np.linspace(0, 1, 301)
     shares = np.round([errors.share_within(tolerance) for tolerance in scale.at(positions)], 4)
     data = [
-        theme.guide([0, 1], [1, 1]),
-        theme.words([1], [1], ["all rows"], at="bottom left"),
+        theme.reference_line([0, 1], [1, 1]),
+        theme.text_labels([1], [1], ["all rows"], at="bottom left"),
         theme.line(positions, shares, theme.GOOD, fill="tozeroy", fillcolor=theme.faded(theme.GOOD, 0.1)),
         theme.line([HANDLE, HANDLE], [0, Slot("x_within")], theme.INK, width=1.5, meta="threshold"),
         theme.handle(HANDLE, Slot("x_within"), theme.GOOD),
@@ -127,6 +127,6 @@ def within_chart(evaluation: Evaluation, kind: str) -> Chart:
         data,
         track_layout(scale, theme.bare_axis(0, 1.14)),
         84,
-        Grip(x=HANDLE),
-        numbers={LABELS[kind]: scale.at(positions), "Share within tolerance": shares},
+        DragTarget(x=HANDLE),
+        export_columns={LABELS[kind]: scale.at(positions), "Share within tolerance": shares},
     )

@@ -57,7 +57,7 @@ def strip_plot(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mappin
         ]
     names = [
         {"x": 0, "xref": "paper", "xanchor": "left", "y": y - 0.22, "yanchor": "bottom", "showarrow": False}
-        | {"text": theme.literal(name, 40), "font": {"color": theme.INK}}
+        | {"text": theme.escape_for_plotly(name, 40), "font": {"color": theme.INK}}
         for y, name in enumerate(scores)
         if len(scores) > 1
     ]
@@ -71,7 +71,7 @@ def strip_plot(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mappin
     dots_caption = f"The dots are {MAX_DOTS} evenly spaced quantiles." if sampled else "Each dot is a text."
     caption = f"{dots_caption} The box shows the quartiles."
     height, hint = 48 + max(130, 76 * len(scores)), "Click a dot to inspect it."
-    return Chart("Score distribution", caption, data, layout, height, click_hint=hint, numbers=numbers)
+    return Chart("Score distribution", caption, data, layout, height, click_hint=hint, export_columns=numbers)
 
 
 def _token_map(
@@ -81,7 +81,9 @@ def _token_map(
     cosines: np.ndarray,
     marks: Sequence[theme.Figure],
 ) -> Chart:
-    rows, columns = ([theme.literal(token, 14) for token in text.tokens[:MAX_TOKENS]] for text in texts)
+    rows, columns = (
+        [theme.escape_for_plotly(token, 14) for token in text.tokens[:MAX_TOKENS]] for text in texts
+    )
     shown = cosines[:MAX_TOKENS, :MAX_TOKENS]
     cells = {
         "type": "heatmap",

@@ -9,7 +9,7 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation, Summary, cached, cached_up_to
-from dashboard.evaluation.intervals import Evidence
+from dashboard.evaluation.intervals import LazySource
 from dashboard.evaluation.result import json_number
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress
@@ -52,7 +52,7 @@ def _as_input_errors(predictions: Predictions) -> Iterator[None]:
     try:
         yield
     except TextTooLong as error:
-        length_error = TextLengthError(error.naming(int(row_numbers(predictions)[error.row])))
+        length_error = TextLengthError(error.message_for_row(int(row_numbers(predictions)[error.row])))
         length_error.problem = error.problem
         raise length_error from error
     except ValueError as error:
@@ -117,8 +117,8 @@ def prepare(predictions: Predictions, settings: Settings) -> Predictions:
 def _summary(make: Callable[[Evaluation], Any], *, fixed: bool = False) -> Summary:
     """Wrap a text summary. It holds per-row counts, so it also serves as the evidence for resampling."""
 
-    def evidence(evaluation: Evaluation) -> Evidence:
-        return Evidence(summary := make(evaluation), partial(sources.texts, summary))
+    def evidence(evaluation: Evaluation) -> LazySource:
+        return LazySource(summary := make(evaluation), partial(sources.texts, summary))
 
     return Summary(make, evidence, fixed)
 
@@ -194,7 +194,9 @@ def computed_model_summaries(evaluation: Evaluation) -> list[type]:
 def signatures(evaluation: Evaluation) -> dict[str, str]:
     """Return the signature of each metric that is available without running a model."""
     pending = _summaries_needing_model(evaluation) - set(computed_model_summaries(evaluation))
-    available = (metric for metric in evaluation.offered.values() if pending.isdisjoint(metric.reads))
+    available = (
+        metric for metric in evaluation.available_metrics.values() if pending.isdisjoint(metric.reads)
+    )
     return {metric.key: summary_for(evaluation, metric).signature(metric.key) for metric in available}
 
 

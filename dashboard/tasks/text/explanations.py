@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Drawn, Heading, Html, Sentence, Switch, Tile
-from dashboard.display.charts.highlights import chance, marked_texts, surprising_text
+from dashboard.display.blocks import Block, Heading, Html, HtmlBlock, Sentence, Switch, Tile
+from dashboard.display.charts.highlights import marked_texts, probability_text, surprisal_text
 from dashboard.evaluation import Evaluation
 from dashboard.settings import Option
 from dashboard.tasks.common.tiles import metric_tile
@@ -24,7 +24,7 @@ MAP = Option("text_map", "matches", tuple(MAPS))
 
 def row_tiles(evaluation: Evaluation, row: int) -> list[Tile]:
     tiles = []
-    for metric in evaluation.chosen.values():
+    for metric in evaluation.selected_metrics.values():
         single_row = summary_for(evaluation, metric).take([row]).weighted(None)
         value = single_row.by_row(metric.key)[0]
         tile = metric_tile(metric, single_row.score(metric.key) if math.isnan(value) else value)
@@ -33,13 +33,13 @@ def row_tiles(evaluation: Evaluation, row: int) -> list[Tile]:
     return tiles
 
 
-def overlaps(evaluation: Evaluation, row: int) -> list[list[Drawn]]:
+def overlaps(evaluation: Evaluation, row: int) -> list[list[HtmlBlock]]:
     """Return a text's BLEU and ROUGE matches or, if it has no reference, its token probabilities."""
     parts = (_bleu_overlap, _rouge_overlap) if has_references(evaluation) else (_token_probabilities,)
     return [part(evaluation, row) for part in parts]
 
 
-def _bleu_overlap(evaluation: Evaluation, row: int) -> list[Drawn]:
+def _bleu_overlap(evaluation: Evaluation, row: int) -> list[HtmlBlock]:
     counts, order = evaluation.summary(BleuCounts), evaluation.settings.get(ORDER)
     overlap = ngram_overlap(
         evaluation.predictions.truth[row],
@@ -54,13 +54,13 @@ def _bleu_overlap(evaluation: Evaluation, row: int) -> list[Drawn]:
         f"Matched n-grams for n = 1 to 4: {', '.join(fractions)}. "
         f"The brevity penalty is {formatting.number(parts.brevity_penalty)}."
     )
-    if any("clipped" in marked.fates for marked in (overlap.candidate, *overlap.references)):
+    if any("clipped" in marked.statuses for marked in (overlap.candidate, *overlap.references)):
         caption += " Dashes mark repeats that BLEU clips, because the other text has fewer of them."
     switch = Switch("BLEU matches, by n-gram order", ORDERS, order, ORDER.apply)
     return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
 
 
-def _rouge_overlap(evaluation: Evaluation, row: int) -> list[Drawn]:
+def _rouge_overlap(evaluation: Evaluation, row: int) -> list[HtmlBlock]:
     variant, rouge = evaluation.settings.get(VARIANT), evaluation.summary(RougeScores)
     overlap = rouge_overlap(evaluation.predictions.truth[row], evaluation.predicted[row], variant=variant)
     precision, recall = (
@@ -86,7 +86,7 @@ def model_based_details(evaluation: Evaluation, row: int) -> list[Block]:
     return [*_token_probabilities(evaluation, row), *(_token_map(evaluation, row) if embedded else ())]
 
 
-def _token_map(evaluation: Evaluation, row: int) -> list[Drawn]:
+def _token_map(evaluation: Evaluation, row: int) -> list[HtmlBlock]:
     texts, view = one_row.embedded_row(evaluation, row), evaluation.settings.get(MAP)
     if not texts[1].is_text.any():
         return []
@@ -95,11 +95,14 @@ def _token_map(evaluation: Evaluation, row: int) -> list[Drawn]:
     return [replace(chart, switch=Switch("Metric", MAPS, view, MAP.apply))]
 
 
-def _token_probabilities(evaluation: Evaluation, row: int) -> list[Drawn]:
+def _token_probabilities(evaluation: Evaluation, row: int) -> list[HtmlBlock]:
     if evaluation.model.token_logprobs is not None:
         source, tokens = "the model", one_row.tokens_from_file(evaluation, row)
     elif TokenLoss in computed_model_summaries(evaluation):
-        source, tokens = language_models.language_model().title, one_row.scored_row(evaluation, row)
+        source, tokens = (
+            language_models.language_model().title,
+            one_row.token_logprobs_of_row(evaluation, row),
+        )
     else:
         return []
     if not tokens:
@@ -107,6 +110,6 @@ def _token_probabilities(evaluation: Evaluation, row: int) -> list[Drawn]:
     token, logprob = min(tokens, key=lambda pair: pair[1])
     caption = (
         f"Stronger shading and thicker underlines mark the tokens to which {source} gave a lower "
-        f"probability. The least likely is '{token.strip()}', at {chance(logprob)}."
+        f"probability. The least likely is '{token.strip()}', at {probability_text(logprob)}."
     )
-    return [Heading("Token probabilities", 3), Html(surprising_text(tokens)), Sentence(caption, "caption")]
+    return [Heading("Token probabilities", 3), Html(surprisal_text(tokens)), Sentence(caption, "caption")]

@@ -6,24 +6,24 @@ from collections.abc import Sequence
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import (
-    Bar,
     Block,
     Cell,
-    Drawn,
+    Deferred,
     Fold,
     Grid,
-    Later,
+    HtmlBlock,
     Select,
     Sentence,
     Table,
     Toggle,
+    Toolbar,
 )
 from dashboard.display.findings import warnings_and_notes
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.scoreboard import Scoreboard
 from dashboard.progress import Progress
 from dashboard.tasks.common.tiles import metric_tiles
-from dashboard.tasks.text import model_scores, pairs, worst_first
+from dashboard.tasks.text import model_scores, pairs, text_table
 from dashboard.tasks.text.evaluation import (
     IDF,
     LOWERCASE,
@@ -62,24 +62,24 @@ def explore(evaluation: Evaluation) -> list[Block]:
     # Model-based metrics are omitted until they have been computed.
     shown = without_pending_metrics(evaluation)
     warnings, notes = warnings_and_notes(shown.findings_on("result"))
-    sort_metric = worst_first.ranking_metric(shown)
+    sort_metric = text_table.ranking_metric(shown)
     blocks: list[Block] = [
         *_overview(shown),
         # An empty placeholder keeps the later blocks in position, so that they are not redrawn.
-        Later(compute, rerun=True) if busy else Later(lambda _: []),
+        Deferred(compute, rerun=True) if busy else Deferred(lambda _: []),
         *warnings,
         *([] if busy else add_metric_buttons(evaluation)),
         _corpus(shown, sort_metric, notes),
     ]
     if sort_metric:
-        blocks += worst_first.rows_section(shown, sort_metric)
+        blocks += text_table.rows_section(shown, sort_metric)
     if has_references(evaluation):
         blocks += [*pairs.limitations_section(shown), *pairs.custom_pair_section(shown)]
     return [*blocks, Fold("Settings and signatures", lambda: _signatures(shown))]
 
 
 def _overview(evaluation: Evaluation) -> list[Block]:
-    if not (metrics := list(evaluation.chosen.values())):
+    if not (metrics := list(evaluation.selected_metrics.values())):
         return [Sentence("Select a metric in the sidebar to see the scores.", "info")]
     # BLEU is 0 on short texts, which would make a misleading headline.
     first = next((metric for metric in metrics if evaluation.value(metric.key) > 0), metrics[0])
@@ -95,23 +95,23 @@ def headline(evaluation: Evaluation, metric: Metric) -> str:
     if not scores:
         return f"{metric.name} is {formatting.number(score)} on {texts}."
     text = f"{metric.name} is {formatting.number(score)} for {evaluation.model.name} on {texts}."
-    others = {name: metric.merit(value) for name, value in scores.items() if not math.isnan(value)}
+    others = {name: metric.oriented(value) for name, value in scores.items() if not math.isnan(value)}
     if not others:
         return text
     best_other = max(others, key=others.__getitem__)
-    if others[best_other] == metric.merit(score):
+    if others[best_other] == metric.oriented(score):
         return f"{text} It ties with {best_other}."
     other_score = formatting.number(scores[best_other])
-    if metric.merit(score) > others[best_other]:
+    if metric.oriented(score) > others[best_other]:
         return f"{text} The next best is {best_other}, at {other_score}."
     return f"{text} The best is {best_other}, at {other_score}."
 
 
 def _corpus(evaluation: Evaluation, sort_metric: Metric | None, notes: Sequence[Sentence]) -> Grid:
     tables = [*_systems_table(evaluation), *_bleu_table(evaluation)]
-    distribution = [worst_first.distribution_chart(evaluation, sort_metric)] if sort_metric else []
-    columns: list[list[Drawn]] = [[*tables[:1], *notes], [*distribution, *tables[1:]]]
-    return Grid([column for column in columns if column], least=380)
+    distribution = [text_table.distribution_chart(evaluation, sort_metric)] if sort_metric else []
+    columns: list[list[HtmlBlock]] = [[*tables[:1], *notes], [*distribution, *tables[1:]]]
+    return Grid([column for column in columns if column], min_width=380)
 
 
 def _systems_table(evaluation: Evaluation) -> list[Table]:
@@ -133,7 +133,7 @@ def _systems_table(evaluation: Evaluation) -> list[Table]:
 
 
 def _bleu_table(evaluation: Evaluation) -> list[Table]:
-    if BleuCounts not in evaluation.by_summary(evaluation.chosen):
+    if BleuCounts not in evaluation.by_summary(evaluation.selected_metrics):
         return []
     parts = evaluation.summary(BleuCounts).parts()
     rows = [
@@ -153,9 +153,11 @@ def _bleu_table(evaluation: Evaluation) -> list[Table]:
 
 def _signatures(evaluation: Evaluation) -> list[Block]:
     settings, by_key = evaluation.settings, signatures(evaluation)
-    rows = [[metric.name, by_key[key]] for key, metric in evaluation.chosen.items() if key in by_key]
+    rows = [
+        [metric.name, by_key[key]] for key, metric in evaluation.selected_metrics.items() if key in by_key
+    ]
     caption = "Report the signature with each score. Scores are comparable only if their signatures match."
-    table = Table(["Metric", "Signature"], rows, caption=caption, words=(0, 1))
+    table = Table(["Metric", "Signature"], rows, caption=caption, text_columns=(0, 1))
     if not has_references(evaluation):
         return [table]
     hint = "Without smoothing, BLEU is 0 if any n-gram order has no matches."
@@ -167,4 +169,4 @@ def _signatures(evaluation: Evaluation) -> list[Block]:
     if model_scores.is_done(evaluation.predictions, EmbeddingScores):
         hint = "Tokens that are rare in the references get more weight."
         controls.append(Toggle("IDF weighting for BERTScore", settings.get(IDF), IDF.apply, hint))
-    return [Bar(controls), table]
+    return [Toolbar(controls), table]

@@ -42,7 +42,7 @@ def _rows_without_spaces(predictions: Predictions) -> int:
 def _bleu_findings(evaluation: Evaluation) -> Iterator[Finding]:
     counts = evaluation.summary(BleuCounts)
     parts = counts.parts()
-    if "bleu" in evaluation.chosen and not parts.totals[-1] and not parts.value:
+    if "bleu" in evaluation.selected_metrics and not parts.totals[-1] and not parts.value:
         text = (
             f"BLEU is 0 because no prediction has {MAX_ORDER} tokens. "
             "For texts this short, use BLEU-1, ROUGE or exact match."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dashboard import phrases
-from dashboard.display.blocks import Button, Drawn, Inline, Sentence
+from dashboard.display.blocks import Button, HtmlBlock, Inline, Sentence
 from dashboard.display.findings import finding_blocks
 from dashboard.evaluation import Evaluation
 from dashboard.findings import Finding
@@ -26,7 +26,9 @@ def with_metric_changes(
 ) -> Evaluation:
     if not added and not dropped:
         return evaluation
-    selected = evaluation.chosen if evaluation.settings.metrics is None else evaluation.settings.metrics
+    selected = (
+        evaluation.selected_metrics if evaluation.settings.metrics is None else evaluation.settings.metrics
+    )
     return evaluation.with_metrics(
         tuple(key for key in dict.fromkeys([*selected, *added]) if key not in dropped)
     )
@@ -52,7 +54,7 @@ def download_requested(predictions: Predictions, progress: Progress) -> None:
     requested.clear()
 
 
-def add_metric_buttons(evaluation: Evaluation, only_selected: bool = False) -> list[Drawn]:
+def add_metric_buttons(evaluation: Evaluation, only_selected: bool = False) -> list[HtmlBlock]:
     """Return a button for each group of metrics not yet computed, after any errors from its model."""
     predictions, selected = evaluation.predictions, selected_model_summaries(evaluation)
     kinds = selected if only_selected else available_model_summaries(evaluation)

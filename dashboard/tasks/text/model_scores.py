@@ -23,13 +23,13 @@ from metrics.text import (
     EmbeddingScores,
     TokenLoss,
     Transport,
-    cheapest_transport,
     embedding_similarity,
     inverse_document_frequency,
+    optimal_transport,
     token_loss,
 )
 from metrics.text.embeddings import NO_WEIGHT, BertScore, bertscore, mean_matches
-from metrics.text.summary import count_of_references
+from metrics.text.summary import nrefs_field
 
 T = TypeVar("T")
 EncodedPair = tuple[PretrainedModel, str, str]
@@ -186,7 +186,7 @@ def match(reference: EmbeddedText, output: EmbeddedText) -> BertScore:
 
 
 def transport(reference: EmbeddedText, output: EmbeddedText) -> Transport | None:
-    return cheapest_transport(
+    return optimal_transport(
         reference.last_layer,
         output.last_layer,
         reference_weight=reference.has_mover_weight,
@@ -285,8 +285,8 @@ def _embedding_scores(evaluation: Evaluation, idf: bool) -> EmbeddingScores:
     layers = "+".join("last" if model.layer is None else str(model.layer) for model in models)
     return EmbeddingScores(
         columns=dict(zip(KEYS, best.T, strict=True)),
-        settings=f"{count_of_references(list(predictions.truth))}|model:{titles}",
-        own_settings={
+        settings=f"{nrefs_field(list(predictions.truth))}|model:{titles}",
+        family_settings={
             "bertscore": f"layer:{layers}|idf:{'yes' if idf else 'no'}|rescale:no",
             "moverscore": "layer:last|version:v2|ngram:1|idf:no",
             "similarity": "layer:last|pool:mean",

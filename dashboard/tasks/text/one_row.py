@@ -71,7 +71,7 @@ def embedded_row(evaluation: Evaluation, row: int) -> list[EmbeddedText]:
     return embed(encoder, texts)
 
 
-def scored_row(evaluation: Evaluation, row: int) -> list[tuple[str, float]]:
+def token_logprobs_of_row(evaluation: Evaluation, row: int) -> list[tuple[str, float]]:
     """Return an output's tokens and log-probabilities, merging the byte tokens of a single character."""
     output = evaluation.predicted[row]
     scored, position_in_text = model_results(evaluation.predictions).scored[output], 0

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import (
-    Bar,
     Block,
     Cell,
-    Drawn,
     Grid,
     Heading,
     Html,
+    HtmlBlock,
     Link,
     Sentence,
     Table,
     TextBox,
     Tiles,
+    Toolbar,
 )
 from dashboard.display.charts.highlights import plain_texts
 from dashboard.evaluation import Evaluation
@@ -57,7 +57,7 @@ OUTPUT = Option("text_output", "The cat is on the the mat.")
 def cells_with_best_bold(metric: Metric, values: Sequence[float]) -> list[Cell]:
     """Return a cell for each score, with the best in bold unless all are equal."""
     defined = {value for value in values if not math.isnan(value)}
-    best = max(defined, key=metric.merit) if len(defined) > 1 else None
+    best = max(defined, key=metric.oriented) if len(defined) > 1 else None
     return [
         Cell(formatting.metric_value(metric, value), value == best, hint=reason_of(value) or "")
         for value in values
@@ -79,7 +79,7 @@ def limitations_section(evaluation: Evaluation) -> list[Block]:
         "Only the paraphrase has the same meaning as the reference, but both the negation and the "
         f"subject-object swap score higher on {names}."
     )
-    texts: list[Drawn] = [
+    texts: list[HtmlBlock] = [
         Sentence(text),
         Html(plain_texts({"Reference": EXAMPLE_REFERENCE, **EXAMPLE_OUTPUTS})),
         Link("Lesson: beyond overlap", "learn-beyond-overlap"),
@@ -89,7 +89,7 @@ def limitations_section(evaluation: Evaluation) -> list[Block]:
         rows,
         caption="The highest score is in bold. The examples were written by a language model.",
     )
-    return [Heading("What these metrics miss"), Grid([texts, table], least=400)]
+    return [Heading("What these metrics miss"), Grid([texts, table], min_width=400)]
 
 
 def custom_pair_section(evaluation: Evaluation) -> list[Block]:
@@ -98,7 +98,7 @@ def custom_pair_section(evaluation: Evaluation) -> list[Block]:
         TextBox("Your reference", reference, REFERENCE.apply, lines=2),
         TextBox("Your output", output, OUTPUT.apply, lines=2),
     ]
-    blocks: list[Block] = [Heading("Try your own texts"), Bar(boxes)]
+    blocks: list[Block] = [Heading("Try your own texts"), Toolbar(boxes)]
     if not reference.strip():
         return [*blocks, Sentence("Type a reference to see the scores.", "info")]
     if not model_scores.is_done(evaluation.predictions, TokenLoss):
@@ -119,6 +119,6 @@ def _scored_pair(pair: Evaluation) -> list[Block]:
     return [
         Tiles(explanations.row_tiles(shown, 0)),
         *add_metric_buttons(pair, only_selected=True),
-        Grid(explanations.overlaps(shown, 0), least=400),
+        Grid(explanations.overlaps(shown, 0), min_width=400),
         *explanations.model_based_details(shown, 0),
     ]

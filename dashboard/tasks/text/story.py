@@ -4,7 +4,7 @@ import numpy as np
 
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Sentence
-from dashboard.display.charts.crowd import Segment
+from dashboard.display.charts.icon_array import Segment
 from dashboard.display.thresholds import round_stops, round_values
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
@@ -14,7 +14,7 @@ from dashboard.settings import Option
 from dashboard.tasks.common.story_charts import share_curve
 from dashboard.tasks.text.evaluation import has_references, summary_for
 from dashboard.tasks.text.model_scores import has_loss
-from dashboard.tasks.text.worst_first import worst_texts
+from dashboard.tasks.text.text_table import worst_texts
 from metrics.catalogue import CATALOGUE
 from metrics.ranking import Ranking
 
@@ -32,7 +32,7 @@ OVERLAP_NOTE = (
 
 def _rank_rows(evaluation: Evaluation, key: str, scale: float) -> Ranking:
     """Rank the rows by their metric times `scale`. A row with no value comes last."""
-    if key not in evaluation.offered:
+    if key not in evaluation.available_metrics:
         raise InputError(
             Message(
                 "There is nothing to present, because {model} has no reference texts or log-probabilities.",

@@ -1,13 +1,13 @@
 """The capabilities of the text generation task."""
 
 from dashboard.evaluation import Task
-from dashboard.tasks.text import evaluation, explore, findings, story, worst_first, yardstick
+from dashboard.tasks.text import baseline, evaluation, explore, findings, story, text_table
 
 TASK = Task(
     name="text",
     row_nouns=("text", "texts"),
     compare_by=("bleu", "perplexity"),
-    judge_groups_by=("rouge_l",),
+    compare_groups_by=("rouge_l",),
     also_printed=("bleu_1", "brevity_penalty"),
     flags=(),
     prepare=evaluation.prepare,
@@ -15,10 +15,10 @@ TASK = Task(
     findings={"result": findings.result_findings, "cautions": findings.cautions},
     details=evaluation.details,
     explore=explore.explore,
-    mistakes=worst_first.error_blocks,
-    main_mistake=None,
+    errors=text_table.error_blocks,
+    main_error=None,
     story=story.story,
-    yardstick=yardstick.yardstick,
+    baseline=baseline.compare_with_baseline,
     thresholds=None,
     calibration=None,
     one_vs_rest=None,

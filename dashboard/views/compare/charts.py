@@ -12,12 +12,12 @@ from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
 from dashboard.display.charts import curves
 from dashboard.display.charts.curves import Curves
-from dashboard.display.export import ENDS, by_header
+from dashboard.display.export import CI_HEADERS, rows_to_columns
 from dashboard.display.formatting import signed
 from dashboard.display.theme import Figure
 from dashboard.evaluation.comparisons import Comparison
 from metrics.catalogue import Metric
-from metrics.uncertainty import Interval, Lead
+from metrics.uncertainty import DominanceRange, Interval
 
 NAME_LENGTH, PAIRED_NAME_LENGTH = 22, 18
 """The maximum length of a model's name in a chart, alone and beside another name."""
@@ -52,7 +52,7 @@ def overlaid_curves(
     )
     roc_points, pr_points = [], []
     for name, model_curves in by_model.items():
-        colour, label = theme.series(indices[name]), theme.literal(name, NAME_LENGTH)
+        colour, label = theme.series(indices[name]), theme.escape_for_plotly(name, NAME_LENGTH)
         style = {"name": label, "style": theme.dash(indices[name]), "width": 2}
         roc += curves.roc_line(model_curves, colour, **style | {"name": f"{label}, AUC {areas[name]}"})
         pr += curves.pr_line(model_curves, colour, **style)
@@ -100,7 +100,7 @@ def _row_layout(x: Figure, labels: Sequence[str]) -> Figure:
     )
 
 
-def lead_chart(pairs: Mapping[tuple[str, str], Sequence[Lead]], indices: ModelIndices) -> Chart:
+def lead_chart(pairs: Mapping[tuple[str, str], Sequence[DominanceRange]], indices: ModelIndices) -> Chart:
     """Draw a strip for each pair of models, coloured by the one that leads at each recall."""
     data: list[Figure] = []
     for row, (names, leads) in enumerate(pairs.items()):
@@ -112,25 +112,32 @@ def lead_chart(pairs: Mapping[tuple[str, str], Sequence[Lead]], indices: ModelIn
             data.append(theme.trace(x, y, "none", fill="toself", fillcolor=theme.series(indices[name])))
             start, end, _ = max(model_leads, key=lambda lead: lead.end - lead.start, default=(0, 0, first))
             if (characters := int((end - start) * STRIP_CHARACTERS)) >= min(len(name), 6):
-                label = f"<b>{theme.literal(name, characters)}</b>"
+                label = f"<b>{theme.escape_for_plotly(name, characters)}</b>"
                 data.append(
-                    theme.words([(start + end) / 2], [(top + bottom) / 2], [label], colour=theme.PAGE)
+                    theme.text_labels([(start + end) / 2], [(top + bottom) / 2], [label], colour=theme.PAGE)
                 )
-    labels = [" vs. ".join(theme.literal(name, PAIRED_NAME_LENGTH) for name in names) for names in pairs]
+    labels = [
+        " vs. ".join(theme.escape_for_plotly(name, PAIRED_NAME_LENGTH) for name in names) for names in pairs
+    ]
     layout = _row_layout(theme.unit_axis("Recall", range=[0, 1], showgrid=False), labels)
     records = [
         (*names, names[not lead.first], lead.start, lead.end)
         for names in pairs
         for lead in pairs[names][:STRIP_RESOLUTION]
     ]
-    numbers = by_header(("Model", "Other model", "Leading model", "From recall", "To recall"), records)
+    numbers = rows_to_columns(("Model", "Other model", "Leading model", "From recall", "To recall"), records)
     caption = "The colour shows which model has fewer false positives at each recall."
     return Chart(
-        "Leading model by recall", caption, data, layout, MARGIN_HEIGHT + 42 * len(pairs), numbers=numbers
+        "Leading model by recall",
+        caption,
+        data,
+        layout,
+        MARGIN_HEIGHT + 42 * len(pairs),
+        export_columns=numbers,
     )
 
 
-def _outline(leads: Sequence[Lead], base: float, tip: float) -> tuple[list[float], list[float]]:
+def _outline(leads: Sequence[DominanceRange], base: float, tip: float) -> tuple[list[float], list[float]]:
     """Trace one outline around all the leads, on a fixed grid so that many crossings do not enlarge it."""
     covered = np.zeros(STRIP_RESOLUTION + 2, dtype=bool)
     for lead in leads:
@@ -161,7 +168,7 @@ def value_chart(
 ) -> Chart:
     rows = [
         ForestRow(
-            f"{theme.literal(name, NAME_LENGTH)}  <b>{formatting.metric_value(metric, value)}</b>",
+            f"{theme.escape_for_plotly(name, NAME_LENGTH)}  <b>{formatting.metric_value(metric, value)}</b>",
             value,
             intervals[name].low,
             intervals[name].high,
@@ -173,10 +180,10 @@ def value_chart(
     if not any(intervals.values()):
         caption = f"There is no confidence interval: {next(iter(intervals.values())).reason}."
     chart = _forest_plot(
-        f"{metric.name} of each model", caption, f"{metric.name} ({formatting.which_is_better(metric)})", rows
+        f"{metric.name} of each model", caption, f"{metric.name} ({formatting.direction_hint(metric)})", rows
     )
     records = [(name, *row[1:4]) for name, row in zip(values, rows, strict=True)]
-    return replace(chart, numbers=by_header(("Model", metric.name, *ENDS), records))
+    return replace(chart, export_columns=rows_to_columns(("Model", metric.name, *CI_HEADERS), records))
 
 
 def difference_chart(
@@ -199,7 +206,7 @@ def difference_chart(
     ]
     for y, name in enumerate(values):
         colour, test = theme.series(indices[name]), tests.get(name)
-        tip = f"<b>{theme.literal(name, 60)}</b>"
+        tip = f"<b>{theme.escape_for_plotly(name, 60)}</b>"
         if test and not test.reason:
             data.append(theme.line([test.low, test.high], [y, y], colour, width=3))
             tip += f"<br>{signed(metric, test.difference)} (95% CI {test.interval_text})"
@@ -209,7 +216,7 @@ def difference_chart(
             "color": colour if not test or test.winner else theme.PAGE,
             "line": {"color": colour, "width": 2},
         }
-        tip += f"<br>{theme.literal(test.in_words)}" if test else ""
+        tip += f"<br>{theme.escape_for_plotly(test.summary_text)}" if test else ""
         data.append(
             theme.trace(
                 [test.difference if test else 0],
@@ -221,11 +228,11 @@ def difference_chart(
             )
         )
     labels = [
-        f"{theme.literal(name, PAIRED_NAME_LENGTH)}  <b>{formatting.metric_value(metric, value)}</b>"
+        f"{theme.escape_for_plotly(name, PAIRED_NAME_LENGTH)}  <b>{formatting.metric_value(metric, value)}</b>"
         for name, value in values.items()
     ]
     x = theme.axis(
-        f"Difference in {metric.name} ({formatting.which_is_better(metric)})",
+        f"Difference in {metric.name} ({formatting.direction_hint(metric)})",
         range=[low - padding, high + padding],
         nticks=7,
         showgrid=False,
@@ -241,7 +248,9 @@ def difference_chart(
     layout = theme.layout(x, theme.names_axis(labels))
     differences = {name: (test.difference, test.low, test.high, test.p) for name, test in tests.items()}
     records = [(name, value, *differences.get(name, (0, None, None, None))) for name, value in values.items()]
-    numbers = by_header(("Model", metric.name, f"Difference from {reference}", *ENDS, "p"), records)
+    numbers = rows_to_columns(
+        ("Model", metric.name, f"Difference from {reference}", *CI_HEADERS, "p"), records
+    )
     height = MARGIN_HEIGHT + max(2 * ROW_HEIGHT, COMPACT_ROW_HEIGHT * len(values))
     return Chart(
         f"Paired difference from {phrases.clipped(reference, 40)}",
@@ -249,5 +258,5 @@ def difference_chart(
         data,
         layout,
         height,
-        numbers=numbers,
+        export_columns=numbers,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
-from dashboard.display.blocks import Bar, Block, Button, Drawn, Inline, choice
+from dashboard.display.blocks import Block, Button, HtmlBlock, Inline, Toolbar, switch_or_select
 from dashboard.evaluation.comparisons import PRIMARY_METRIC
 from dashboard.settings import FLAGS, Settings
 from dashboard.views.tolerances import tolerance_box
@@ -18,10 +18,10 @@ def metric_choice(metrics: Iterable[Metric], current: Metric) -> list[Block]:
         return settings if key == current.key else _set_tolerance(settings.set(PRIMARY_METRIC, key), None)
 
     names = {metric.key: metric.name for metric in metrics}
-    return [choice("Metric", names, current.key, select)] if len(names) > 1 else []
+    return [switch_or_select("Metric", names, current.key, select)] if len(names) > 1 else []
 
 
-def tolerance_button(settings: Settings, default: float) -> list[Drawn]:
+def tolerance_button(settings: Settings, default: float) -> list[HtmlBlock]:
     """Offer to change the default tolerance. A button takes less room than the box that it opens."""
     if settings.tolerances.models is not None:
         return []
@@ -36,4 +36,4 @@ def tolerance_editor(settings: Settings, metric: Metric) -> list[Block]:
         return []
     hint = f"The smallest difference in {metric.name} that matters in practice."
     reset = Button("Use the default", partial(_set_tolerance, value=None))
-    return [Bar([tolerance_box("Tolerance", "--model-tolerance", settings, hint), Inline([reset])])]
+    return [Toolbar([tolerance_box("Tolerance", "--model-tolerance", settings, hint), Inline([reset])])]

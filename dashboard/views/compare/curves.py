@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Drawn, Fold, Grid, Sentence, Switch
+from dashboard.display.blocks import Block, Fold, Grid, HtmlBlock, Sentence, Switch
 from dashboard.evaluation import Evaluation, cached_up_to
-from dashboard.evaluation.cautions import auc_is_like_chance
+from dashboard.evaluation.cautions import auc_is_near_chance
 from dashboard.evaluation.verdicts import sentences
 from dashboard.findings import Finding
-from dashboard.tasks.common.track import BANDS, band_traces, curves_of, why_no_bands
+from dashboard.tasks.common.threshold_slider import BANDS, band_traces, curves_of, missing_bands_message
 from dashboard.views.compare import charts
-from metrics.uncertainty import Lead, leads
+from metrics.uncertainty import DominanceRange, dominance_ranges
 
 TIE_BREAKERS = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "bep": "BEP", "f1": "F1"}
 """The metrics that are reported when neither model's curves dominate."""
@@ -34,21 +34,21 @@ def curve_blocks(best_first: Sequence[Evaluation]) -> list[Block]:
     areas = {model.model.name: _auc_text(model) for model in models}
     roc, pr = charts.overlaid_curves(curves, areas, indices, bands)
     switch = Switch("95% bands", {False: "off", True: "on"}, best.settings.get(BANDS), BANDS.apply)
-    roc = replace(roc, caption=why_no_bands(best) or roc.caption, switch=switch)
+    roc = replace(roc, caption=missing_bands_message(best) or roc.caption, switch=switch)
 
     pairs = list(itertools.combinations(models, 2))
     strips = {(a.model.name, b.model.name): _leads(a, b.model.name) for a, b in pairs[:MAX_STRIPS]}
-    beside: list[Drawn] = [charts.lead_chart(strips, indices), Sentence(describe_dominance(*pairs[0]))]
+    beside: list[HtmlBlock] = [charts.lead_chart(strips, indices), Sentence(describe_dominance(*pairs[0]))]
     others = Fold(
         "Curves of the other pairs", lambda: [Sentence(describe_dominance(*pair)) for pair in pairs[1:]]
     )
-    return [Grid([roc, pr, beside], least=250), *([others] if len(pairs) > 1 else [])]
+    return [Grid([roc, pr, beside], min_width=250), *([others] if len(pairs) > 1 else [])]
 
 
 def all_at_chance(evaluation: Evaluation) -> Iterator[Finding]:
     """Warn if no model beats chance, since the verdict alone would read the same as for good models."""
     models = evaluation.for_each_model()
-    if evaluation.task.thresholds and all(model.has_scores and auc_is_like_chance(model) for model in models):
+    if evaluation.task.thresholds and all(model.has_scores and auc_is_near_chance(model) for model in models):
         text = "No model's ROC AUC differs significantly from 0.5, so all may be no better than chance."
         yield Finding.warning("like-chance", text, audience="analyst")
 
@@ -62,9 +62,9 @@ def _auc_text(evaluation: Evaluation) -> str:
 
 
 @cached_up_to(64)
-def _leads(evaluation: Evaluation, other: str) -> list[Lead]:
+def _leads(evaluation: Evaluation, other: str) -> list[DominanceRange]:
     """Return the ranges of recall in which this model, or the other, has fewer false positives."""
-    return leads(evaluation.ranking, evaluation.for_model(other).ranking)
+    return dominance_ranges(evaluation.ranking, evaluation.for_model(other).ranking)
 
 
 def describe_dominance(a: Evaluation, b: Evaluation) -> str:
@@ -84,7 +84,7 @@ def describe_dominance(a: Evaluation, b: Evaluation) -> str:
     )
 
 
-def _describe_leads(name: str, ranges: Sequence[Lead]) -> str:
+def _describe_leads(name: str, ranges: Sequence[DominanceRange]) -> str:
     """Name only the widest ranges, because real curves cross many times by a row or two."""
     widest, *others = sorted(ranges, key=lambda lead: lead.start - lead.end)[:MAX_NAMED_RANGES]
     named = sorted([widest, *(lead for lead in others if lead.end - lead.start >= MIN_NAMED_WIDTH)])
@@ -94,7 +94,7 @@ def _describe_leads(name: str, ranges: Sequence[Lead]) -> str:
     return f"{name} leads at recall {recalls}."
 
 
-def _range_text(lead: Lead) -> str:
+def _range_text(lead: DominanceRange) -> str:
     digits = next((n for n in range(2, 9) if round(lead.start, n) != round(lead.end, n)), 9)
     return " to ".join(formatting.exact(round(end, digits)) for end in (lead.start, lead.end))
 

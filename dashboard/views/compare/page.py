@@ -9,29 +9,29 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import (
     Block,
+    Deferred,
     Fold,
     Grid,
     Heading,
     Inline,
-    Later,
-    Needs,
+    SampleOffer,
     Sentence,
     Switch,
-    choice,
+    switch_or_select,
 )
 from dashboard.display.findings import finding_blocks, warnings_and_notes
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.comparisons import (
-    comparisons,
-    mixed_thresholds,
+    compare_models,
+    mixed_thresholds_warning,
     rankable_metrics,
     relative_to,
     thresholds_in_use,
 )
-from dashboard.evaluation.result import findings_of_all
-from dashboard.evaluation.scoreboard import Scoreboard, other_metrics_summary, verdict
-from dashboard.intake import pooled_columns
-from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
+from dashboard.evaluation.result import merge_model_findings
+from dashboard.evaluation.scoreboard import Scoreboard, comparison_verdict, other_metrics_summary
+from dashboard.intake import separating_columns
+from dashboard.intake.samples import DEFAULT_SAMPLE, SAMPLES
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings, filters_in_words
 from dashboard.tasks.common.classes import open_class
@@ -51,23 +51,23 @@ MIXED_RULES = "set per model"
 def compare(evaluation: Evaluation) -> list[Block]:
     has_several_models, experiment = len(evaluation.predictions.models) > 1, evaluation.predictions.experiment
     picker = _class_picker(evaluation)
-    if evaluation.opened_class is not None:
+    if evaluation.selected_class is not None:
         # The selected metrics are averages over classes, which do not apply to a single class.
         settings = replace(evaluation.settings, metrics=None)
-        evaluation = evaluation.opened.with_settings(settings)
-    if pooled := pooled_columns(evaluation.predictions):
+        evaluation = evaluation.for_selected_class.with_settings(settings)
+    if pooled := separating_columns(evaluation.predictions):
         run = filters_in_words(filter_ for filter_ in evaluation.settings.filters if filter_.column in pooled)
         title = f"Compare models on the rows where {run}" if run else "Compare models on all runs pooled"
         below = [Fold(title, lambda: _model_comparison(evaluation, []))] if has_several_models else []
-        return [Later(partial(runs_blocks, evaluation, picker)), *below]
+        return [Deferred(partial(runs_blocks, evaluation, picker)), *below]
     if not has_several_models:
         text = (
             "A comparison needs predictions from at least two models on the same rows. "
             "Give each model its own columns, or add a second file below."
         )
         same_task = (key for key, sample in SAMPLES.items() if sample.task == evaluation.task.name)
-        return [Needs(text, next(same_task, FIRST_SAMPLE))]
-    table = Later(partial(runs_blocks, evaluation, [], with_tolerance=False))
+        return [SampleOffer(text, next(same_task, DEFAULT_SAMPLE))]
+    table = Deferred(partial(runs_blocks, evaluation, [], with_tolerance=False))
     by_fold = [Fold("Mean and SD over the folds", lambda: [table])] if experiment and experiment.folds else []
     return [*_model_comparison(evaluation, picker), *by_fold]
 
@@ -80,29 +80,29 @@ def _model_comparison(evaluation: Evaluation, picker: Sequence[Block]) -> list[B
         run_models(evaluation, (), progress)
         return _page(evaluation, picker)
 
-    return [Later(after_running_models)]
+    return [Deferred(after_running_models)]
 
 
 def _page(evaluation: Evaluation, picker: Sequence[Block]) -> list[Block]:
     board = Scoreboard.of(evaluation)
-    primary, settings = board.judge, evaluation.settings
+    primary, settings = board.primary, evaluation.settings
     controls = [*_rule_choice(evaluation), *picker]
     values: list[Block] = [values_table(board)]
     if evaluation.task.thresholds:
         values += curves.curve_blocks([evaluation.for_model(name) for name in _best_first(board)])
-    summary: list[Block] = [Later(lambda progress: [verdict(board, progress).as_block()])]
+    summary: list[Block] = [Deferred(lambda progress: [comparison_verdict(board, progress).as_block()])]
     results = values
     if primary:
         controls = [*metric_choice(rankable_metrics(evaluation), primary), *controls]
-        summary += [Later(partial(_other_metrics, board, primary)), *tolerance_editor(settings, primary)]
-        differences = Later(partial(_difference_charts, board, primary))
+        summary += [Deferred(partial(_other_metrics, board, primary)), *tolerance_editor(settings, primary)]
+        differences = Deferred(partial(_difference_charts, board, primary))
         results = [differences, *values] if len(evaluation.predictions.models) > 2 else [*values, differences]
-        results.append(Later(partial(_pairwise_tests, board)))
+        results.append(Deferred(partial(_pairwise_tests, board)))
     switches = [control for control in controls if isinstance(control, Switch)]
     findings = [*curves.all_at_chance(evaluation), *evaluation.findings_on("intervals")]
     return [
         *summary,
-        *finding_blocks([*findings, *mixed_thresholds(evaluation)]),
+        *finding_blocks([*findings, *mixed_thresholds_warning(evaluation)]),
         *([Inline(switches)] if switches else []),
         *(control for control in controls if not isinstance(control, Switch)),
         *results,
@@ -112,8 +112,8 @@ def _page(evaluation: Evaluation, picker: Sequence[Block]) -> list[Block]:
 
 def _other_metrics(board: Scoreboard, primary: Metric, progress: Progress) -> list[Block]:
     """Summarise the other metrics, on a line that also has the button to change the tolerance."""
-    (best, _), *_ = board.standings(primary)
-    test, *_ = relative_to(comparisons(board.evaluation, [primary.key], progress), best).values()
+    (best, _), *_ = board.ranked_models(primary)
+    test, *_ = relative_to(compare_models(board.evaluation, [primary.key], progress), best).values()
     button = tolerance_button(board.evaluation.settings, test.tolerance)
     return [Inline([Sentence(other_metrics_summary(board, progress)), *button])]
 
@@ -122,7 +122,7 @@ def _class_picker(evaluation: Evaluation) -> list[Block]:
     if (rest := evaluation.task.one_vs_rest) is None:
         return []
     choices: dict[str | None, str] = {None: "all", **{name: name for name in evaluation.classes}}
-    return [choice(rest.one.capitalize(), choices, evaluation.opened_class, open_class)]
+    return [switch_or_select(rest.one.capitalize(), choices, evaluation.selected_class, open_class)]
 
 
 def _rule_choice(evaluation: Evaluation) -> list[Block]:
@@ -144,30 +144,30 @@ def _rule_choice(evaluation: Evaluation) -> list[Block]:
 
 
 def _best_first(board: Scoreboard) -> list[str]:
-    ranked = dict(board.standings(board.judge)) if board.judge else {}
+    ranked = dict(board.ranked_models(board.primary)) if board.primary else {}
     return list(dict.fromkeys([*ranked, *(model.name for model in board.evaluation.predictions.models)]))
 
 
 def _difference_charts(board: Scoreboard, metric: Metric, progress: Progress) -> list[Block]:
     """Plot each model's difference from the best model, or from the reference that the user selected."""
-    evaluation, values = board.evaluation, dict(board.standings(metric))
+    evaluation, values = board.evaluation, dict(board.ranked_models(metric))
     indices = {model.name: index for index, model in enumerate(evaluation.predictions.models)}
     selected = saved if (saved := evaluation.settings.get(REFERENCE)) in values else ""
     reference = selected or next(iter(values))
-    tests = relative_to(comparisons(evaluation, [metric.key], progress), reference)
+    tests = relative_to(compare_models(evaluation, [metric.key], progress), reference)
     differences = charts.difference_chart(metric, values, reference, tests, indices)
     if len(indices) > 2:
         names = {"": "best", **{name: phrases.clipped(name) for name in indices if name in values}}
-        return [choice("Reference", names, selected, REFERENCE.apply), differences]
+        return [switch_or_select("Reference", names, selected, REFERENCE.apply), differences]
     intervals = {
         name: evaluation.for_model(name).intervals([metric.key], progress)[metric.key] for name in values
     }
-    return [Grid([charts.value_chart(metric, values, intervals, indices), differences], least=320)]
+    return [Grid([charts.value_chart(metric, values, intervals, indices), differences], min_width=320)]
 
 
 def _pairwise_tests(board: Scoreboard, progress: Progress) -> list[Block]:
     evaluation = board.evaluation
-    tests = comparisons(evaluation, board.keys, progress)
+    tests = compare_models(evaluation, board.keys, progress)
     both_directions = (oriented for test in tests for oriented in (test, test.reversed()))
     by_pair = {(test.metric, test.a, test.b): test for test in both_directions}
     pairs = {"\n".join(sorted(pair)): pair for pair in itertools.combinations(_best_first(board), 2)}
@@ -176,7 +176,7 @@ def _pairwise_tests(board: Scoreboard, progress: Progress) -> list[Block]:
     labels = {key: " vs. ".join(map(phrases.clipped, pair)) for key, pair in pairs.items()}
     return [
         Heading("Pairwise tests"),
-        *([choice("Pair", labels, selected, PAIR.apply)] if len(pairs) > 1 else []),
+        *([switch_or_select("Pair", labels, selected, PAIR.apply)] if len(pairs) > 1 else []),
         pair_table(evaluation, a, b, [by_pair[key, a, b] for key in board.keys if (key, a, b) in by_pair]),
         Fold("Download all pairs", lambda: all_pairs(tests)),
     ]
@@ -185,5 +185,5 @@ def _pairwise_tests(board: Scoreboard, progress: Progress) -> list[Block]:
 def _notes(evaluation: Evaluation) -> list[Block]:
     """Show each model's findings from Explore. A finding that all the models share appears once."""
     by_model = {model.model.name: model.findings_on("result") for model in evaluation.for_each_model()}
-    warnings, notes = warnings_and_notes(findings_of_all(by_model))
+    warnings, notes = warnings_and_notes(merge_model_findings(by_model))
     return [*warnings, *([Fold("Notes on these numbers", lambda: notes)] if notes else [])]

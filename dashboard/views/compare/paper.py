@@ -9,7 +9,7 @@ from dashboard.display.export import data_frame, to_csv
 from dashboard.display.paper import DAGGER, DOUBLE_DAGGER, PaperCell, PaperTable, to_latex, to_markdown
 from dashboard.evaluation.comparisons import is_comparable
 from dashboard.evaluation.run_table import RunColumn, RunEntry, RunTable
-from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN, Verdict, sentences
+from dashboard.evaluation.verdicts import FAULT, INCONCLUSIVE, NO_FAULT, Verdict, sentences
 
 MISSING = "missing"
 MAX_SCORE_DECIMALS = 4
@@ -67,7 +67,7 @@ def paper_table(table: RunTable, decimals: int | None = None) -> PaperTable:
 def _caption(table: RunTable) -> str:
     columns, title = table.columns.values(), table.metric.name
     if is_comparable(table.metric):
-        title += f" ({formatting.which_is_better(table.metric)})"
+        title += f" ({formatting.direction_hint(table.metric)})"
     entries = (entry for column in columns for entry in column.entries.values() if entry.values)
     n_runs = {len(entry.values) + len(entry.missing) for entry in entries} or {1}
     span = " to ".join(map(str, sorted({min(n_runs), max(n_runs)})))
@@ -86,9 +86,9 @@ def runs_verdict(table: RunTable) -> Verdict:
     ranked = {dataset: column for dataset, column in table.columns.items() if column.best}
     if not ranked:
         text = f"No dataset has two methods that {metric.name} can rank."
-        return Verdict(UNKNOWN, text, lay_summary="The methods cannot be compared on this data.")
+        return Verdict(INCONCLUSIVE, text, lay_summary="The methods cannot be compared on this data.")
     tests = [test for column in ranked.values() for test in column.tests.values()]
-    outcome = max((test.outcome for test in tests), key=[FINE, UNKNOWN, FAULT].index)
+    outcome = max((test.outcome for test in tests), key=[NO_FAULT, INCONCLUSIVE, FAULT].index)
     dataset, column = min(ranked.items(), key=lambda item: _runner_up(item[1])[0])
     _, runner_up = _runner_up(column)
     test = column.tests[runner_up].reversed()
@@ -101,13 +101,13 @@ def runs_verdict(table: RunTable) -> Verdict:
         significance, lay_significance = _significance_by_dataset(ranked)
         numbers = f"{significance} The smallest lead is on {dataset}: {difference}."
         lay_summary = f"Best on average: {_best_methods(ranked)}. {lay_significance}"
-    if test.outcome == UNKNOWN and not test.winner and not test.reason:
+    if test.outcome == INCONCLUSIVE and not test.winner and not test.reason:
         numbers += f" Inconclusive with {column.sample_size}."
     details = sentences(
         *_test_notes(table),
         "The p-values are corrected for multiple comparisons within each dataset (Holm); "
         "the confidence intervals are not.",
-        f"The tolerance is {formatting.rounded_span([test.tolerance for test in tests])}.",
+        f"The tolerance is {formatting.two_digit_range([test.tolerance for test in tests])}.",
     )
     return Verdict(outcome, headline, numbers, details, lay_summary)
 
@@ -173,7 +173,7 @@ def _csv(tables: Sequence[RunTable]) -> str:
     return to_csv(frame).decode("utf-8-sig").replace("\r\n", "\n")
 
 
-def written(tables: Sequence[RunTable], file_format: str, decimals: int | None = None) -> str:
+def format_run_tables(tables: Sequence[RunTable], file_format: str, decimals: int | None = None) -> str:
     """Format the tables as "markdown", "latex" or "csv". CSV keeps full precision."""
     if file_format == "csv":
         return _csv(tables)

@@ -21,7 +21,7 @@ from dashboard.evaluation.comparisons import (
     is_comparable,
 )
 from dashboard.evaluation.scoreboard import Scoreboard
-from dashboard.evaluation.thresholds import threshold_shown
+from dashboard.evaluation.thresholds import displayed_threshold
 from dashboard.evaluation.verdicts import tolerance_text
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.undefined import reason_of
@@ -32,7 +32,7 @@ TEST_HEADER = ("Verdict", "Difference", "95% CI", "p", "Test")
 def values_table(board: Scoreboard) -> Table:
     """Build a table with a row for each model, and with the best value of each metric marked."""
     models = {model.model.name: model for model in board.evaluation.for_each_model()}
-    thresholds = {name: threshold_shown(model) for name, model in models.items() if model.has_threshold}
+    thresholds = {name: displayed_threshold(model) for name, model in models.items() if model.has_threshold}
     rows: list[list[str | Cell]] = [
         [
             Cell(phrases.clipped(name, 32), hint=name, colour=model.colour),
@@ -49,7 +49,7 @@ def values_table(board: Scoreboard) -> Table:
 
 def _value_cell(metric: Metric, values: Mapping[str, float], name: str) -> Cell:
     merits = {
-        model: -math.inf if math.isnan(value) else metric.merit(value) for model, value in values.items()
+        model: -math.inf if math.isnan(value) else metric.oriented(value) for model, value in values.items()
     }
     best_models = [
         model for model in merits if math.isclose(merits[model], max(merits.values()), rel_tol=1e-12)
@@ -77,7 +77,7 @@ def pair_table(evaluation: Evaluation, a: str, b: str, tests: Sequence[Compariso
         rows.append(
             [
                 CATALOGUE[test.metric].name,
-                Cell(test.in_words, bool(test.winner), hint=hint, colour=colour),
+                Cell(test.summary_text, bool(test.winner), hint=hint, colour=colour),
                 *comparison_cells(test),
             ]
         )
@@ -87,7 +87,7 @@ def pair_table(evaluation: Evaluation, a: str, b: str, tests: Sequence[Compariso
             f" The p-values are corrected for multiple comparisons (Holm, {math.comb(models, 2)} pairs); "
             "the confidence intervals are not."
         )
-    return Table(["Metric", *TEST_HEADER], rows, caption=caption, words=(0, 1, 5))
+    return Table(["Metric", *TEST_HEADER], rows, caption=caption, text_columns=(0, 1, 5))
 
 
 def all_pairs(tests: Sequence[Comparison]) -> list[Block]:

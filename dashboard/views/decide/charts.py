@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Chart, Grip, Slot
+from dashboard.display.blocks import Chart, DragTarget, Slot
 from dashboard.display.charts import curves
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import HANDLE, Scale, track_layout
@@ -30,7 +30,7 @@ def cost_chart(
         return sign * summary.total(threshold)
 
     def label(name: str, amount: float) -> list[str]:
-        return [f"{name} <b>{theme.literal(summary.format_money(amount))}</b>"]
+        return [f"{name} <b>{theme.escape_for_plotly(summary.format_money(amount))}</b>"]
 
     by_pixel = {round(scale.place(threshold) * CHART_WIDTH_PIXELS): threshold for threshold in thresholds}
     plotted = sorted({*by_pixel.values(), thresholds[0], best})
@@ -51,10 +51,10 @@ def cost_chart(
     curve = theme.line(np.round([scale.place(threshold) for threshold in plotted], 5), totals, theme.ACCENT)
     curve["line"]["shape"] = "vh" if len(plotted) < 100 else "linear"
     data = [
-        *(theme.guide([0, 1], [level] * 2) for level in (flag_all, flag_none)),
+        *(theme.reference_line([0, 1], [level] * 2) for level in (flag_all, flag_none)),
         curve,
-        theme.words([0], [left_y], label("flag all", flag_all), at=f"{worse_side} right"),
-        theme.words([1], [right_y], label("flag none", flag_none), at=f"{worse_side} left"),
+        theme.text_labels([0], [left_y], label("flag all", flag_all), at=f"{worse_side} right"),
+        theme.text_labels([1], [right_y], label("flag none", flag_none), at=f"{worse_side} left"),
         theme.trace(
             [best_x],
             [total_at(best)],
@@ -74,8 +74,8 @@ def cost_chart(
         data,
         track_layout(scale, theme.bare_axis(low - padding, high + padding)),
         150,
-        Grip(x=HANDLE),
-        numbers={"Threshold": plotted, summary.name: totals},
+        DragTarget(x=HANDLE),
+        export_columns={"Threshold": plotted, summary.name: totals},
     )
 
 
@@ -94,7 +94,7 @@ def rules_chart(model_curves: Curves, points: Sequence[Counts]) -> Chart:
         )
         for number, counts in enumerate(points, 1)
     ]
-    chord = theme.guide([0, 1], [max_precision, model_curves.prevalence])
+    chord = theme.reference_line([0, 1], [max_precision, model_curves.prevalence])
     data = [chord, *curves.pr_line(model_curves), *markers]
     caption = "The knee is the point furthest above the dotted line."
     return curves.square_chart("Precision-recall curve", caption, data, curves.PR_AXES)
@@ -118,7 +118,7 @@ def bootstrap_chart(thresholds: np.ndarray, low: float, high: float, chosen: flo
             "hovertemplate": "%{y} resamples near %{x:.4g}<extra></extra>",
         },
         theme.line([chosen] * 2, [0, top], theme.INK, width=1.5),
-        theme.words([chosen], [top], ["full data"], colour=theme.INK, at="top center"),
+        theme.text_labels([chosen], [top], ["full data"], colour=theme.INK, at="top center"),
     ]
     x_axis = theme.axis("Threshold", range=[edges[0], edges[-1]], showgrid=False)
     layout = theme.layout(x_axis, theme.axis("Resamples", range=[0, top * 1.05]), bargap=0.08)
@@ -137,7 +137,7 @@ def prevalence_charts(
 
     recalls = [rates.recall(counts), rates.recall(new_counts)]
     pr = [
-        theme.guide([0, 1], [0, 1], theme.BEP),
+        theme.reference_line([0, 1], [0, 1], theme.BEP),
         *curves.pr_line(observed, name="This data"),
         *curves.pr_line(reweighted, REWEIGHTED_COLOUR, name=name, style="dash"),
         *(theme.bep_marker(bep, bep) for bep in (observed.bep, reweighted.bep)),
@@ -172,16 +172,16 @@ def gains_charts(gains: Gains, counts: Counts) -> list[Chart]:
     x_axis = theme.unit_axis("Share of rows flagged", range=[-0.02, 1.05], **ticks)
     gains_hover = "The top %{x:.1%} contain %{y:.1%} of the positives<extra></extra>"
     gains_data = [
-        theme.guide([0, 1], [0, 1], name="Chance"),
+        theme.reference_line([0, 1], [0, 1], name="Chance"),
         theme.line([0, prevalence, 1], [0, 1, 1], theme.GOOD, width=1, style="dash", name="Perfect"),
         theme.line(
-            np.append(0, shares), np.append(0, gains.found.round(4)), theme.ACCENT, hovertemplate=gains_hover
+            np.append(0, shares), np.append(0, gains.recall.round(4)), theme.ACCENT, hovertemplate=gains_hover
         ),
         theme.handle(flag_rate, recall),
     ]
     lift_hover = "Lift is %{y:.2f} in the top %{x:.1%}<extra></extra>"
     lift_data = [
-        theme.guide([0, 1], [1, 1], name="Chance"),
+        theme.reference_line([0, 1], [1, 1], name="Chance"),
         theme.line(shares, gains.lift.round(3), theme.ACCENT, hovertemplate=lift_hover),
         *([theme.handle(flag_rate, recall / flag_rate)] if flag_rate else []),
     ]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Block, Chart, Drawn, Grid, Sentence, Table
+from dashboard.display.blocks import Block, Chart, Grid, HtmlBlock, Sentence, Table
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.thresholds import threshold_shown
+from dashboard.evaluation.thresholds import displayed_threshold
 from metrics.catalogue import CATALOGUE
 from metrics.counts import Counts, net_benefit, prevalence
 
@@ -48,11 +48,11 @@ def clinical_blocks(evaluation: Evaluation) -> list[Block]:
         rows.append(
             [CLINICAL_NAMES[key], value, f"{low} to {high}" if interval else f"none: {interval.reason}"]
         )
-    table = Table(["", "Value", "95% CI"], rows, f"At threshold {threshold_shown(evaluation)}")
+    table = Table(["", "Value", "95% CI"], rows, f"At threshold {displayed_threshold(evaluation)}")
     scores = evaluation.ranking.thresholds
-    curve: Drawn = Sentence(
+    curve: HtmlBlock = Sentence(
         "A decision curve requires probabilities, but some scores are outside 0 to 1.", "info"
     )
     if scores[-1] >= 0 and scores[0] <= 1:
         curve = _decision_curve(evaluation)
-    return [Grid([curve, table], least=320)]
+    return [Grid([curve, table], min_width=320)]

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from dashboard.display.blocks import Apply, Bar, Block, Button, Number, Select, Switch, TextBox, Toggle
+from dashboard.display.blocks import Apply, Block, Button, Number, Select, Switch, TextBox, Toggle, Toolbar
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import costs_of
+from dashboard.evaluation.money import effective_costs
 from dashboard.evaluation.rules import (
     FBETA_RULE,
     PRECISION_RULE,
@@ -15,8 +15,8 @@ from dashboard.evaluation.rules import (
     RULES,
     TOP_RULE,
     RuleResult,
-    bare_rule,
     configured_rule,
+    live_rule_of,
     rule_in_use,
     with_current_costs,
     with_rule_option,
@@ -25,7 +25,7 @@ from dashboard.evaluation.tuning import current_tuning_data
 from dashboard.settings import Option, Settings, Threshold, read_rule
 from dashboard.settings.values import read_capacity
 from dashboard.views.costs import cost_controls
-from metrics.floors import FLOORS
+from metrics.guarantees import GUARANTEED_RULES
 from metrics.rules import Rule
 
 RULE_KIND = Option("what_matters_most", "", ("", *RULES))
@@ -53,8 +53,8 @@ def confidence_level(evaluation: Evaluation) -> float | None:
 
     It is on by default for a minimum that is set on this page. A live rule keeps the level that it came with.
     """
-    settings, live_rule = evaluation.settings, bare_rule(evaluation)
-    if live_rule and live_rule.kind in FLOORS:
+    settings, live_rule = evaluation.settings, live_rule_of(evaluation)
+    if live_rule and live_rule.kind in GUARANTEED_RULES:
         return settings.confidence
     return (settings.confidence or DEFAULT_CONFIDENCE) if settings.get(WITH_CONFIDENCE) else None
 
@@ -75,16 +75,16 @@ def _parameter_setter(
 
 
 def _cost_goal(evaluation: Evaluation) -> tuple[Rule | None, list[Block]]:
-    costs = costs_of(evaluation)
-    return read_rule(costs.rule) if costs and costs.matter else None, cost_controls(evaluation)
+    costs = effective_costs(evaluation)
+    return read_rule(costs.rule) if costs and costs.depend_on_threshold else None, cost_controls(evaluation)
 
 
 def _minimum_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
     kind, level = _selected_kind(evaluation), evaluation.settings.confidence or DEFAULT_CONFIDENCE
-    rule, live_rule = configured_rule(MINIMUM_RULES[kind], evaluation), bare_rule(evaluation)
+    rule, live_rule = configured_rule(MINIMUM_RULES[kind], evaluation), live_rule_of(evaluation)
 
     def set_confidence(settings: Settings, on: bool) -> Settings:
-        if live_rule and live_rule.kind in FLOORS:
+        if live_rule and live_rule.kind in GUARANTEED_RULES:
             settings = replace(settings, confidence=level if on else None)
         return WITH_CONFIDENCE.apply(settings, on)
 
@@ -101,7 +101,7 @@ def _minimum_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
         Number(f"Minimum {kind} (%)", round(100 * rule.numbers[0], 8), set_minimum),
         Toggle(f"With {100 * level:.10g}% confidence", is_on, set_confidence, hint),
     ]
-    return rule, [Bar(controls)]
+    return rule, [Toolbar(controls)]
 
 
 def _workload_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
@@ -109,18 +109,20 @@ def _workload_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
     error = "Invalid limit. Enter a whole number of rows or a percentage, such as 1,000 or 5%."
     set_limit = _parameter_setter(evaluation, TOP_RULE, lambda text: f"top:{read_capacity(text)}", error)
     hint = "A number of rows or a percentage, such as 100 or 5%. Weighted rows count by their weight."
-    return rule, [Bar([TextBox("Flag at most", str(rule).partition(":")[2].strip(), set_limit, hint=hint)])]
+    return rule, [
+        Toolbar([TextBox("Flag at most", str(rule).partition(":")[2].strip(), set_limit, hint=hint)])
+    ]
 
 
 def _trade_off_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
     kind = _selected_kind(evaluation)
     criterion = Select("Criterion", TRADE_OFF_CRITERIA, kind, RULE_KIND.apply)
     if kind != "fbeta":
-        return read_rule(kind), [Bar([criterion])]
+        return read_rule(kind), [Toolbar([criterion])]
     rule, error = configured_rule(FBETA_RULE, evaluation), "Beta must be above 0. Try 0.5 or 2."
     set_beta = _parameter_setter(evaluation, FBETA_RULE, "fbeta:{:.10g}".format, error)
     hint = "Values above 1 favour recall, and values below 1 favour precision."
-    return rule, [Bar([criterion, Number("Beta", rule.numbers[0], set_beta, hint)])]
+    return rule, [Toolbar([criterion, Number("Beta", rule.numbers[0], set_beta, hint)])]
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,7 @@ class Goal:
 COST_GOAL = Goal("Lowest cost", ("cost",), _cost_goal)
 GOALS = (
     COST_GOAL,
-    Goal("Minimum precision or recall", FLOORS, _minimum_goal),
+    Goal("Minimum precision or recall", GUARANTEED_RULES, _minimum_goal),
     Goal("Workload limit", ("top", "share"), _workload_goal),
     Goal("Best trade-off", tuple(TRADE_OFF_CRITERIA), _trade_off_goal),
 )
@@ -164,7 +166,7 @@ def set_manually(
 
 
 def _save_threshold(evaluation: Evaluation, settings: Settings, threshold: Threshold, kind: str) -> Settings:
-    settings = with_current_costs(evaluation, settings).with_chosen(
+    settings = with_current_costs(evaluation, settings).with_saved_threshold(
         threshold.model, threshold.label, threshold
     )
     if kind == _selected_kind(evaluation.with_settings(settings)):
@@ -180,7 +182,7 @@ def apply_button(evaluation: Evaluation, result: RuleResult, label: str) -> Butt
         evaluation.model.name,
         evaluation.predictions.label,
         point.threshold,
-        str(result.rule) if result.met or result.rule.kind not in FLOORS else None,
+        str(result.rule) if result.met or result.rule.kind not in GUARANTEED_RULES else None,
         result.confidence if result.met else None,
         current_tuning_data(evaluation),
         point.review_from,

@@ -8,8 +8,8 @@ from dashboard.display import formatting, theme
 from dashboard.display.blocks import (
     Cell,
     Chart,
-    Drawn,
     Grid,
+    HtmlBlock,
     LowerHandle,
     Panel,
     Slot,
@@ -22,11 +22,11 @@ from dashboard.display.charts.scores import HANDLE, distribution_chart
 from dashboard.display.live.stops import LOWER_PLACE, Stops, both_handles
 from dashboard.display.thresholds import stop_values
 from dashboard.evaluation import Evaluation, cached
-from dashboard.evaluation.money import CostSummary, bill_of, cost_ledger
-from dashboard.evaluation.thresholds import choice_of, threshold_writer
+from dashboard.evaluation.money import CostSummary, cost_ledger, cost_summary
+from dashboard.evaluation.thresholds import rule_choice, threshold_formatter
 from dashboard.phrases import Affixes
 from dashboard.settings import Settings, read_rule
-from dashboard.tasks.common import track
+from dashboard.tasks.common import threshold_slider
 from dashboard.views.decide.charts import cost_chart
 from dashboard.views.decide.goals import COST_GOAL, selected_goal, set_manually
 from metrics import counts as rates
@@ -107,7 +107,7 @@ def _stops_and_chart(
     spacing: str,
     has_band: bool,
 ) -> tuple[Stops, Chart]:
-    ranking, scale = evaluation.ranking, track.scale_of(evaluation, spacing)
+    ranking, scale = evaluation.ranking, threshold_slider.slider_scale(evaluation, spacing)
     summary = CostSummary(cost_ledger(evaluation, costs), currency, review_cost) if costs else None
 
     def frame(threshold: float) -> dict[str, Any]:
@@ -120,10 +120,10 @@ def _stops_and_chart(
         return slots
 
     values = stop_values(ranking, special=[evaluation.threshold])
-    stops = Stops(values, frame, threshold_writer(evaluation), scale.place)
+    stops = Stops(values, frame, threshold_formatter(evaluation), scale.place)
     if summary and not has_band:
-        best = choice_of(evaluation.tuner, summary.ledger.costs.rule).threshold
-        on_validation = evaluation.tuner is not evaluation
+        best = rule_choice(evaluation.tuning_evaluation, summary.ledger.costs.rule).threshold
+        on_validation = evaluation.tuning_evaluation is not evaluation
         return stops, cost_chart(summary, scale, stops.ordered, best, on_validation=on_validation)
     chart = distribution_chart(ranking, scale, evaluation.classes, height=150)
     if has_band:
@@ -147,20 +147,20 @@ def _band_table() -> Table:
 
 def set_review_from(evaluation: Evaluation, settings: Settings, edge: float | None) -> Settings:
     """Move the lower edge of the review band. The threshold keeps its value and, where possible, its rule."""
-    saved = evaluation.with_settings(settings).decision
+    saved = evaluation.with_settings(settings).saved_threshold
     if saved is None or isinstance(saved.value, str) or saved.label != evaluation.predictions.label:
         return set_manually(evaluation, settings, evaluation.threshold, edge)
     if saved.rule and read_rule(saved.rule).costs and evaluation.settings.review_cost is not None:
         return set_manually(evaluation, settings, saved.value, edge)  # The rule chose both edges together.
     edge = None if edge is None else min(float(edge), saved.value)
-    return settings.with_chosen(saved.model, saved.label, replace(saved, review_from=edge))
+    return settings.with_saved_threshold(saved.model, saved.label, replace(saved, review_from=edge))
 
 
 def decision_panel(evaluation: Evaluation) -> Panel:
     settings, edge = evaluation.settings, evaluation.review_from
-    summary = bill_of(evaluation) if selected_goal(evaluation) is COST_GOAL else None
+    summary = cost_summary(evaluation) if selected_goal(evaluation) is COST_GOAL else None
     costs = summary.ledger.costs if summary else None
-    currency, spacing = settings.wording.affixes, settings.get(track.SPACING)
+    currency, spacing = settings.wording.affixes, settings.get(threshold_slider.SPACING)
     stops, chart = _stops_and_chart(
         evaluation, costs, currency, settings.review_cost, spacing, edge is not None
     )
@@ -168,7 +168,7 @@ def decision_panel(evaluation: Evaluation) -> Panel:
     if summary and _amount_column(summary):
         labels["money_caught"] = "Amount detected"
     tiles = [Tile(label, Slot(key), Slot(f"{key}_detail"), key) for key, label in (labels | OUTCOMES).items()]
-    numbers: Drawn = Tiles(tiles)
+    numbers: HtmlBlock = Tiles(tiles)
     lower = None
     if edge is not None:
         sums = {
@@ -180,11 +180,11 @@ def decision_panel(evaluation: Evaluation) -> Panel:
             sums["money_caught"], tiles[1] = "money", replace(tiles[1], detail="flagged or reviewed")
         lower = LowerHandle("Review from", edge, partial(set_review_from, evaluation), sums, currency)
         numbers = Grid(
-            [_band_table(), Tiles([tile for tile in tiles if tile.key not in OUTCOMES])], least=320
+            [_band_table(), Tiles([tile for tile in tiles if tile.key not in OUTCOMES])], min_width=320
         )
 
     def on_release(settings: Settings, threshold: float) -> Settings:
         return set_manually(evaluation, settings, threshold, evaluation.with_settings(settings).review_from)
 
-    blocks = (Track(chart, track.spacing_switch(spacing)), numbers)
+    blocks = (Track(chart, threshold_slider.spacing_switch(spacing)), numbers)
     return Panel("decide", stops, evaluation.threshold, blocks, on_release=on_release, lower=lower)

@@ -7,11 +7,11 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Inline, Sentence
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.cautions import FEW_OF_A_CLASS, auc_is_like_chance, class_sizes
-from dashboard.evaluation.money import CostSummary, bill_of, costs_of
-from dashboard.evaluation.rules import RuleResult, bare_rule, rule_in_use, rule_name, try_rule
-from dashboard.evaluation.thresholds import band_counts, threshold_shown
-from dashboard.evaluation.tuning import flattery, tuned_on
+from dashboard.evaluation.cautions import SMALL_CLASS_SIZE, auc_is_near_chance, class_sizes
+from dashboard.evaluation.money import CostSummary, cost_summary, effective_costs
+from dashboard.evaluation.rules import RuleResult, live_rule_of, rule_in_use, rule_name, try_rule
+from dashboard.evaluation.thresholds import band_counts, displayed_threshold
+from dashboard.evaluation.tuning import selection_bias_warning, tuned_on
 from dashboard.evaluation.verdicts import sentences
 from dashboard.findings import Finding
 from dashboard.views.decide.goals import apply_button, confidence_level, is_in_use, selected_goal
@@ -32,7 +32,7 @@ def _cost_result(costs: CostSummary, threshold: float) -> str:
 def _result(evaluation: Evaluation, rule: Rule) -> str:
     """Describe the result at the evaluation's threshold: the cost for a cost rule, or else the rates."""
     counts = evaluation.counts
-    if rule.costs and (costs := bill_of(evaluation)):
+    if rule.costs and (costs := cost_summary(evaluation)):
         return _cost_result(costs, evaluation.threshold)
     if not counts.flagged:
         return "It flags no rows."
@@ -45,7 +45,7 @@ def _result(evaluation: Evaluation, rule: Rule) -> str:
 
 
 def _summary(title: str, evaluation: Evaluation, rule: Rule) -> str:
-    threshold, edge = threshold_shown(evaluation), evaluation.review_from
+    threshold, edge = displayed_threshold(evaluation), evaluation.review_from
     reviewed = 0 if edge is None else band_counts(evaluation.ranking, edge, evaluation.threshold)[0]
     if reviewed:
         choice = f"{title}: threshold {threshold}, with {formatting.counted(reviewed)} sent to review."
@@ -61,7 +61,7 @@ def _lead(evaluation: Evaluation, text: str) -> Sentence:
 
 def recommendation(evaluation: Evaluation, rule: Rule | None) -> tuple[list[Block], Evaluation | None]:
     """Return the blocks, and the evaluation at the threshold that they describe: current or recommended."""
-    current = f"The current threshold is {threshold_shown(evaluation)}."
+    current = f"The current threshold is {displayed_threshold(evaluation)}."
     if rule is None:
         prompt = _lead(evaluation, "Enter the cost of each type of error.")
         return [prompt, Inline([Sentence(current, "caption")])], None
@@ -72,16 +72,18 @@ def recommendation(evaluation: Evaluation, rule: Rule | None) -> tuple[list[Bloc
     applied_rule, applied_confidence = rule_in_use(evaluation)
     data = tuned_on(evaluation)
     origin = f"Tuned on {data.in_words()}." if data else ""
-    title = result.label if evaluation.predictions.tuning is None else f"{result.label} on the validation set"
+    title = (
+        result.label if evaluation.predictions.validation is None else f"{result.label} on the validation set"
+    )
     lead = _summary(title, best, rule)
-    button = f"Use {threshold_shown(best)}" if result.met else f"Use {threshold_shown(best)} anyway"
+    button = f"Use {displayed_threshold(best)}" if result.met else f"Use {displayed_threshold(best)} anyway"
     if is_in_use(evaluation, result):
         described, button = evaluation, "✓ In use"
-        caption = "It is recomputed when the data changes." if bare_rule(evaluation) else origin
+        caption = "It is recomputed when the data changes." if live_rule_of(evaluation) else origin
     elif applied_rule is None or applied_rule.kind not in selected_goal(evaluation).kinds:
         described, caption = best, current
     else:  # A rule for this goal was applied earlier, and the data or the settings have changed since.
-        name = rule_name(applied_rule, costs_of(evaluation), applied_confidence)
+        name = rule_name(applied_rule, effective_costs(evaluation), applied_confidence)
         described, lead = evaluation, _summary(f"In use ({name})", evaluation, applied_rule)
         caption = sentences(origin, _summary(f"{result.label} now", best, rule))
     action = Inline([apply_button(evaluation, result, button), Sentence(caption, "caption")])
@@ -105,16 +107,16 @@ def _notes(result: RuleResult) -> list[Sentence]:
 
 def tuning_warnings(evaluation: Evaluation, described: Evaluation | None) -> Iterator[Finding]:
     """Warn about the data that the threshold is tuned on, and about selection bias in `described`."""
-    tuner = evaluation.tuner
+    tuner = evaluation.tuning_evaluation
     negatives, positives = class_sizes(tuner.predictions).tolist()
-    if auc_is_like_chance(tuner):
+    if auc_is_near_chance(tuner):
         text = (
             f"ROC AUC ({formatting.number(tuner.value('roc_auc'))}) is not significantly different from 0.5, "
             "so the best threshold may just be fitting noise."
         )
         yield Finding.warning("like-chance", text, audience="analyst")
-    if 0 < (minority := min(positives, negatives)) < FEW_OF_A_CLASS:
+    if 0 < (minority := min(positives, negatives)) < SMALL_CLASS_SIZE:
         count = formatting.counted(minority, "positive" if positives <= negatives else "negative")
         yield Finding.warning("few-of-a-class", f"With only {count} to tune on, the threshold is imprecise.")
     if described:
-        yield from flattery(described)
+        yield from selection_bias_warning(described)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation
-from dashboard.tasks.common.pandas_code import literal
+from dashboard.tasks.common.pandas_code import string_literal
 
 DERIVED_SCORE = "breakeven_score"
 """The column that the code refers to if the score cannot be written in terms of the file's columns."""
@@ -47,7 +47,7 @@ def _candidates(evaluation: Evaluation) -> Iterator[tuple[DecisionRule, np.ndarr
     }
     for name, values in values_by_name.items():
         column = table.columns[name]
-        header, is_float32 = (column.namesake or name,), pa.types.is_float32(column.cells.type)
+        header, is_float32 = (column.same_header_as or name,), pa.types.is_float32(column.cells.type)
         if np.array_equal(values, scores):
             yield DecisionRule(header, ">=", thresholds, is_float32), values
         elif np.array_equal(-values, scores):
@@ -96,7 +96,7 @@ def as_python(rule: DecisionRule) -> str:
     lines = [
         "def decide(row):",
         '    """Return the decision for one row, given as a mapping from column name to value."""',
-        "    score = " + " - ".join(f"float(row[{literal(name)}])" for name in rule.columns),
+        "    score = " + " - ".join(f"float(row[{string_literal(name)}])" for name in rule.columns),
     ]
     for action, threshold in rule.thresholds.items():
         # A float32 may arrive in its shortest decimal form or at full precision. Both must pass the test.
@@ -107,7 +107,7 @@ def as_python(rule: DecisionRule) -> str:
 
 
 def as_text(rule: DecisionRule) -> str:
-    score = " - ".join(map(literal, rule.columns))
+    score = " - ".join(map(string_literal, rule.columns))
     cases = [
         f"{action} if {score} {rule.operator} {formatting.exact(threshold)}"
         for action, threshold in rule.thresholds.items()

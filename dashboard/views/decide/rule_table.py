@@ -7,10 +7,10 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Cell, Grid, Sentence, Table
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import bill_of
+from dashboard.evaluation.money import cost_summary
 from dashboard.evaluation.rules import RuleResult, available_rules, rule_description, try_rule
-from dashboard.evaluation.thresholds import threshold_shown
-from dashboard.tasks.common.track import curves_of
+from dashboard.evaluation.thresholds import displayed_threshold
+from dashboard.tasks.common.threshold_slider import curves_of
 from dashboard.views.decide.charts import rules_chart
 from dashboard.views.decide.goals import apply_button, confidence_level, is_in_use
 from metrics import counts as rates
@@ -58,7 +58,7 @@ def _group_by_point(results: Sequence[RuleResult]) -> dict[Counts, list[RuleResu
 
 
 def _table(evaluation: Evaluation, results: Sequence[RuleResult]) -> Table:
-    costs = bill_of(evaluation)
+    costs = cost_summary(evaluation)
     header = [
         "Rule",
         "",
@@ -73,18 +73,18 @@ def _table(evaluation: Evaluation, results: Sequence[RuleResult]) -> Table:
         name = Cell(result.label, in_use, hint=rule_description(result.rule))
         if trial is None:
             return [name, "", *("–" for _ in header[2:])]
-        texts = [threshold_shown(trial), formatting.count(trial.counts.flagged)]
+        texts = [displayed_threshold(trial), formatting.count(trial.counts.flagged)]
         texts += (formatting.number(rate(trial.counts)) for rate in RATES.values())
-        if costs and (trial_costs := bill_of(trial)):
+        if costs and (trial_costs := cost_summary(trial)):
             texts.append(trial_costs.format_total(trial_costs.total(trial.threshold)))
         action = Cell("✓ In use", True) if in_use else apply_button(evaluation, result, "Use")
         return [name, action, *(Cell(text, in_use) for text in texts)]
 
-    if evaluation.predictions.tuning is None:
+    if evaluation.predictions.validation is None:
         caption = "Each threshold is tuned and evaluated on the same data."
     else:
         caption = "Each threshold is tuned on the validation set and evaluated on the test set."
-    return Table(header, [row(result) for result in results], "Threshold rules", caption, whole=True)
+    return Table(header, [row(result) for result in results], "Threshold rules", caption, full_height=True)
 
 
 def _notes(results: Sequence[RuleResult]) -> list[Sentence]:

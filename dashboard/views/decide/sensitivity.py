@@ -5,29 +5,44 @@ import math
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Bar, Block, Drawn, Grid, Number, Sentence, Settled, Switch, Table
+from dashboard.display.blocks import (
+    Block,
+    Grid,
+    HtmlBlock,
+    Number,
+    Sentence,
+    Switch,
+    Table,
+    Toolbar,
+    UpdatedOnRelease,
+)
 from dashboard.display.charts.curves import Curves
 from dashboard.display.findings import finding_block
 from dashboard.display.thresholds import threshold_text
-from dashboard.errors import InputError, shown_to_the_user
+from dashboard.errors import InputError, as_input_error
 from dashboard.evaluation import Evaluation, cached, cached_latest
-from dashboard.evaluation.money import bill_of, cost_ledger, costs_of
+from dashboard.evaluation.money import cost_ledger, cost_summary, effective_costs
 from dashboard.evaluation.rules import rule_name
-from dashboard.evaluation.thresholds import choice_of, nearest_finite, on_tuning_rows, threshold_shown
+from dashboard.evaluation.thresholds import (
+    displayed_threshold,
+    nearest_finite,
+    on_validation_set,
+    rule_choice,
+)
 from dashboard.evaluation.tuning import estimate_out_of_sample
 from dashboard.findings import Finding
 from dashboard.messages import for_page
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
-from dashboard.tasks.common.track import curves_of
+from dashboard.tasks.common.threshold_slider import curves_of
 from dashboard.views.decide import charts
 from dashboard.views.decide.rule_table import RATES
 from metrics import counts as rates
-from metrics.costs import Ledger, steady_range
+from metrics.costs import CostCurve, near_optimal_cost_range
 from metrics.gains import Gains, gains
 from metrics.prevalence import at_prevalence
 from metrics.ranking import Ranking, average_precision, break_even, roc_auc
-from metrics.rules import Rule, cheapest, choose
+from metrics.rules import Rule, choose, choose_lowest_cost
 
 PREVALENCE = Option("production_prevalence", 0.0)
 """A fraction. The default of 0 selects a tenth of the observed prevalence."""
@@ -50,7 +65,7 @@ def _format_threshold(value: float) -> str:
 
 def to_sample(evaluation: Evaluation, rule: Rule, progress: Progress) -> list[Block]:
     """Show how much the rule's threshold varies across bootstrap resamples, and its expected result."""
-    tuner = evaluation.tuner
+    tuner = evaluation.tuning_evaluation
     try:
         bootstrap, estimates = estimate_out_of_sample(tuner, rule, progress)
     except InputError as error:
@@ -61,30 +76,32 @@ def to_sample(evaluation: Evaluation, rule: Rule, progress: Progress) -> list[Bl
     metric, observed, expected = rows[0]
     blocks: list[Block] = [
         Sentence(
-            f"{rule_name(rule, costs_of(evaluation))}: the threshold is {spread} in 90% of bootstrap "
+            f"{rule_name(rule, effective_costs(evaluation))}: the threshold is {spread} in 90% of bootstrap "
             f"resamples. {metric} is {observed} in sample; expect about {expected} on new data."
         )
     ]
-    if bootstrap.met < 0.95 and rule.kind != "bep":
-        text = f"The rule is met in only {formatting.percent(bootstrap.met)} of the resamples."
+    if bootstrap.fraction_met < 0.95 and rule.kind != "bep":
+        text = f"The rule is met in only {formatting.percent(bootstrap.fraction_met)} of the resamples."
         blocks.append(finding_block(Finding.warning("rule-often-missed", text, audience="analyst")))
     caption = (
-        f"Out-of-bag estimates from {len(bootstrap.judged)} resamples, with no confidence level or review "
+        f"Out-of-bag estimates from {len(bootstrap.out_of_bag_counts)} resamples, with no confidence level or review "
         "band. They assume new data of the same size and distribution."
     )
-    figures: list[Drawn] = [Table(["", "In sample", "On new data"], rows, "Expected performance", caption)]
+    figures: list[HtmlBlock] = [
+        Table(["", "In sample", "On new data"], rows, "Expected performance", caption)
+    ]
     if len(finite := bootstrap.thresholds[np.isfinite(bootstrap.thresholds)]):
-        chosen = nearest_finite(tuner.ranking, choice_of(tuner, str(rule)).threshold)
+        chosen = nearest_finite(tuner.ranking, rule_choice(tuner, str(rule)).threshold)
         figures.insert(0, charts.bootstrap_chart(finite, bootstrap.low, bootstrap.high, chosen))
-    return [*blocks, Grid(figures, least=320)]
+    return [*blocks, Grid(figures, min_width=320)]
 
 
 def to_costs(evaluation: Evaluation) -> list[Block]:
     """Show the range of false negative costs over which the current threshold stays near-optimal."""
-    summary = bill_of(on_tuning_rows(evaluation))
+    summary = cost_summary(on_validation_set(evaluation))
     assert summary is not None
-    costs, threshold = summary.ledger.costs, threshold_shown(evaluation)
-    if (factors := steady_range(summary.ledger, evaluation.threshold, COST_SLACK)) is None:
+    costs, threshold = summary.ledger.costs, displayed_threshold(evaluation)
+    if (factors := near_optimal_cost_range(summary.ledger, evaluation.threshold, COST_SLACK)) is None:
         text = (
             f"Threshold {threshold} is not within {COST_SLACK:.0%} of the lowest cost, "
             "whatever a false negative costs."
@@ -113,19 +130,19 @@ def to_costs(evaluation: Evaluation) -> list[Block]:
 
 @cached_latest
 def _ranking_at(evaluation: Evaluation, prevalence: float) -> Ranking:
-    with shown_to_the_user():
+    with as_input_error():
         return at_prevalence(evaluation.ranking, prevalence)
 
 
-def _reweighted_ledger(ledger: Ledger, reweighted: Ranking) -> Ledger:
+def _reweighted_ledger(ledger: CostCurve, reweighted: Ranking) -> CostCurve:
     """Scale each class's cost amounts by the same factor as its rows."""
-    positive_scale = reweighted.positives / ledger.rows.positives
-    negative_scale = reweighted.negatives / ledger.rows.negatives
+    positive_scale = reweighted.positives / ledger.ranking.positives
+    negative_scale = reweighted.negatives / ledger.ranking.negatives
     amounts = {
         name: Ranking(sums.thresholds, sums.tp * positive_scale, sums.fp * negative_scale)
         for name, sums in ledger.amounts.items()
     }
-    return Ledger(reweighted, ledger.costs, amounts)
+    return CostCurve(reweighted, ledger.costs, amounts)
 
 
 def _ranking_metrics(ranking: Ranking, threshold: float) -> dict[str, str]:
@@ -146,10 +163,10 @@ def _prevalence_shift(
     """Return the curves at the new prevalence, and the ranking metrics before and after the shift."""
     reweighted = _ranking_at(evaluation, prevalence)
     if rule.costs:
-        new_choice = cheapest(_reweighted_ledger(cost_ledger(evaluation, rule.costs), reweighted))
+        new_choice = choose_lowest_cost(_reweighted_ledger(cost_ledger(evaluation, rule.costs), reweighted))
     else:
         new_choice = choose(reweighted, rule)
-    before = _ranking_metrics(evaluation.ranking, choice_of(evaluation, str(rule)).threshold)
+    before = _ranking_metrics(evaluation.ranking, rule_choice(evaluation, str(rule)).threshold)
     return Curves.of(reweighted), before, _ranking_metrics(reweighted, new_choice.threshold)
 
 
@@ -174,16 +191,16 @@ def to_prevalence(evaluation: Evaluation, rule: Rule) -> list[Block]:
         [key.capitalize(), formatting.number(rate(counts)), formatting.number(rate(new_counts))]
         for key, rate in RATES.items()
     ]
-    if costs := bill_of(evaluation):
+    if costs := cost_summary(evaluation):
         ledgers = (costs.ledger, _reweighted_ledger(costs.ledger, reweighted))
         rows.append(
             [costs.name, *(costs.format_total(ledger.total(evaluation.threshold)) for ledger in ledgers)]
         )
     rows += [[name, before[name], after[name]] for name in before]
     caption = (
-        f"At threshold {threshold_shown(evaluation)}, with no review band. The number of rows and each "
+        f"At threshold {displayed_threshold(evaluation)}, with no review band. The number of rows and each "
         "class's score distribution are unchanged. "
-        f"The rule is “{rule_name(rule, costs_of(evaluation))}”."
+        f"The rule is “{rule_name(rule, effective_costs(evaluation))}”."
     )
     table = Table(["", "This data", f"At {new_percent}"], rows, "Effect of prevalence", caption)
 
@@ -201,7 +218,7 @@ def to_prevalence(evaluation: Evaluation, rule: Rule) -> list[Block]:
         "Presets", {percent: f"{percent:g}%" for percent in PRESET_PERCENTS}, box.value, _set_prevalence
     )
     figures = charts.prevalence_charts(curves_of(evaluation), new_curves, counts, new_counts)
-    return [Bar([box, presets]), Settled([sentence, Grid([*figures, table], least=260)])]
+    return [Toolbar([box, presets]), UpdatedOnRelease([sentence, Grid([*figures, table], min_width=260)])]
 
 
 @cached
@@ -226,8 +243,8 @@ def gains_and_lift(evaluation: Evaluation) -> list[Block]:
     top_decile = GAINS_TABLE_SHARES.index(0.1)
     return [
         Sentence(
-            f"The top 10% of rows by score contain {formatting.percent(steps.found[top_decile])} of the "
+            f"The top 10% of rows by score contain {formatting.percent(steps.recall[top_decile])} of the "
             f"positives, a lift of {steps.lift[top_decile]:.1f} over random selection."
         ),
-        Grid([*charts.gains_charts(curve, counts), table], least=260),
+        Grid([*charts.gains_charts(curve, counts), table], min_width=260),
     ]

@@ -5,22 +5,22 @@ from functools import partial
 
 from dashboard.display import formatting
 from dashboard.display.blocks import (
-    Bar,
     Block,
     Button,
     Inline,
     MultiSelect,
     Number,
-    Remove,
+    RemoveSource,
     Select,
     Sentence,
     Table,
     TextBox,
-    TuningFile,
+    Toolbar,
+    ValidationUpload,
 )
 from dashboard.evaluation import Evaluation, groups
-from dashboard.evaluation.money import bill_of
-from dashboard.evaluation.thresholds import on_tuning_rows, threshold_shown
+from dashboard.evaluation.money import cost_summary
+from dashboard.evaluation.thresholds import displayed_threshold, on_validation_set
 from dashboard.evaluation.tuning import suggested_validation_set
 from dashboard.settings import NO_TUNING, Filter, Option, Settings
 from dashboard.settings.values import read_capacity, read_review_cost
@@ -39,7 +39,7 @@ def _with_validation_set(settings: Settings, rows: Filter) -> Settings:
 
 def validation_suggestion(evaluation: Evaluation) -> list[Block]:
     predictions = evaluation.predictions
-    if predictions.tuning is not None or (rows := suggested_validation_set(predictions)) is None:
+    if predictions.validation is not None or (rows := suggested_validation_set(predictions)) is None:
         return []
     button = Button(f"Tune where {rows.in_words()}", partial(_with_validation_set, rows=rows))
     return [Inline([button, Sentence("The remaining rows become the test set.", "caption")])]
@@ -52,13 +52,13 @@ def validation_controls(evaluation: Evaluation) -> list[Block]:
         "threshold is tuned there, and every page reports the remaining rows.",
         "caption",
     )
-    if predictions.table.tuning:
-        return [explanation, Remove(predictions.table.origins[-1].label)]
-    columns = groups.columns_of(predictions)
+    if predictions.table.validation_filter:
+        return [explanation, RemoveSource(predictions.table.origins[-1].label)]
+    columns = groups.groupable_columns(predictions)
     preferred = (tune_on and tune_on.column, evaluation.settings.get(VALIDATION_COLUMN), *columns)
     column = next(name for name in preferred if name in columns)
     selected = tune_on.values if tune_on else ()
-    choices = [*predictions.table.columns[column].labels().names[: groups.MOST_OFFERED], *selected]
+    choices = [*predictions.table.columns[column].labels().names[: groups.MAX_FILTER_VALUES], *selected]
 
     def set_column(settings: Settings, name: str) -> Settings:
         return VALIDATION_COLUMN.apply(replace(settings, tune_on=NO_TUNING), name)
@@ -72,7 +72,11 @@ def validation_controls(evaluation: Evaluation) -> list[Block]:
             "Values in the validation set", {value: value for value in choices}, selected, set_values
         ),
     ]
-    return [explanation, Bar(controls), TuningFile("Or upload a validation file with the same columns")]
+    return [
+        explanation,
+        Toolbar(controls),
+        ValidationUpload("Or upload a validation file with the same columns"),
+    ]
 
 
 def validation_table(evaluation: Evaluation) -> Table:
@@ -81,16 +85,16 @@ def validation_table(evaluation: Evaluation) -> Table:
     def row(name: str, split: Evaluation) -> list[str]:
         cells = [name, formatting.count(split.predictions.size)]
         cells += [formatting.percent(split.value(key), 1) for key in VALIDATION_METRICS]
-        if costs := bill_of(split):
+        if costs := cost_summary(split):
             total = costs.total(split.threshold)
             cells += [costs.format_total(total * scale) for scale in (1, 1000 / split.counts.total)]
         return cells
 
     header = ["", "Rows", *(CATALOGUE[key].name for key in VALIDATION_METRICS)]
-    if costs := bill_of(evaluation):
+    if costs := cost_summary(evaluation):
         header += [costs.name, "Per 1,000 rows"]
-    rows = [row("Validation set", on_tuning_rows(evaluation)), row("Test set", evaluation)]
-    return Table(header, rows, f"At threshold {threshold_shown(evaluation)}")
+    rows = [row("Validation set", on_validation_set(evaluation)), row("Test set", evaluation)]
+    return Table(header, rows, f"At threshold {displayed_threshold(evaluation)}")
 
 
 def _set_capacity(evaluation: Evaluation, settings: Settings, text: str) -> Settings:
@@ -135,4 +139,4 @@ def review_controls(evaluation: Evaluation) -> list[Block]:
     button = (
         Button("Remove the review band", remove_band) if has_band else Button("Add a review band", add_band)
     )
-    return [Inline([button, Sentence(explanation, "caption")]), Bar(boxes)]
+    return [Inline([button, Sentence(explanation, "caption")]), Toolbar(boxes)]

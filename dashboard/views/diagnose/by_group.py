@@ -7,13 +7,13 @@ from functools import partial, reduce
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Button, Chart, Drawn, Select, Switch
+from dashboard.display.blocks import Block, Button, Chart, HtmlBlock, Select, Switch
 from dashboard.evaluation import Evaluation, group_scores, groups
 from dashboard.evaluation.group_gaps import GroupGap
 from dashboard.evaluation.group_scores import GroupScore
 from dashboard.evaluation.group_verdict import GroupSearch, group_verdict, search_groups, where_clause
 from dashboard.evaluation.groups import Group, Grouping
-from dashboard.evaluation.verdicts import UNKNOWN, Verdict, p_equals, with_class_label
+from dashboard.evaluation.verdicts import INCONCLUSIVE, Verdict, p_equals, with_class_label
 from dashboard.progress import Progress, silent
 from dashboard.settings import FLAGS, Settings
 from dashboard.views.diagnose.charts import GroupPoint, groups_chart
@@ -54,17 +54,19 @@ class GroupView:
 
     def weakest_first(self, score: GroupScore) -> tuple[bool, float]:
         """Return a sort key that puts tested groups first, weakest first, and then the rest by size."""
-        return (True, -score.group.size) if score.untested_reason else (False, self.metric.merit(score.value))
+        return (
+            (True, -score.group.size) if score.untested_reason else (False, self.metric.oriented(score.value))
+        )
 
     def metrics(self) -> list[Metric]:
         """Return the metric that is shown, followed by the other selected metrics."""
-        return list(dict.fromkeys([self.metric, *self.evaluation.chosen.values()]))
+        return list(dict.fromkeys([self.metric, *self.evaluation.selected_metrics.values()]))
 
 
 def verdict(view: GroupView) -> Verdict:
     """Return the verdict on the groups or, for cross-validation folds, their mean and SD."""
     metric, gap, values = view.metric, view.reported_gap, [score.value for score in view.scores]
-    if view.grouping.kind == "folds" and (spread := group_scores.spread(values)):
+    if view.grouping.kind == "folds" and (spread := group_scores.compute_mean_and_sd(values)):
         mean, sd = (formatting.metric_value(metric, value) for value in spread)
         headline = (
             f"{metric.name} is {mean} ± {sd} (mean ± SD) over {sum(map(math.isfinite, values)):,} folds."
@@ -78,14 +80,14 @@ def verdict(view: GroupView) -> Verdict:
                 numbers = f"The worst fold, {fold}, is not significantly worse than the others ({p})."
         details = "The folds share training data, so the SD is not a confidence interval."
         return with_class_label(
-            Verdict(UNKNOWN, headline, numbers, details), view.evaluation.predictions.label
+            Verdict(INCONCLUSIVE, headline, numbers, details), view.evaluation.predictions.label
         )
     if view.search is None:
-        return Verdict(UNKNOWN, f"{metric.name} is defined in fewer than two folds.")
+        return Verdict(INCONCLUSIVE, f"{metric.name} is defined in fewer than two folds.")
     return group_verdict(view.search)
 
 
-def filter_shortcut(view: GroupView) -> list[Drawn]:
+def filter_shortcut(view: GroupView) -> list[HtmlBlock]:
     """Offer to filter every page to the group in which the verdict found a fault."""
     if (gap := view.reported_gap) is None or not gap.is_fault or view.grouping.kind == "folds":
         return []
@@ -94,7 +96,7 @@ def filter_shortcut(view: GroupView) -> list[Drawn]:
 
 def group_view(evaluation: Evaluation, progress: Progress = silent) -> GroupView | None:
     """Group by the selected column, or else the one that the verdict reports, or else the most likely one."""
-    metric, search = group_scores.group_judge(evaluation), search_groups(evaluation, progress)
+    metric, search = group_scores.group_metric(evaluation), search_groups(evaluation, progress)
     folds = evaluation.predictions.slices[:1]
     groupings = search.groupings if search else [group_scores.grouping_of(evaluation, name) for name in folds]
     if metric is None or not groupings:
@@ -110,7 +112,10 @@ def group_view(evaluation: Evaluation, progress: Progress = silent) -> GroupView
 
 def controls(evaluation: Evaluation, view: GroupView | None) -> list[Block]:
     automatic = "Automatic" if evaluation.predictions.slices else "Choose a column"
-    columns, selected = groups.columns_of(evaluation.predictions), group_scores.selected_columns(evaluation)
+    columns, selected = (
+        groups.groupable_columns(evaluation.predictions),
+        group_scores.selected_columns(evaluation),
+    )
 
     def select_column(settings: Settings, name: str) -> Settings:
         settings = settings.set(group_scores.COLUMN, name).set(group_scores.BINNED, True)
@@ -130,7 +135,7 @@ def controls(evaluation: Evaluation, view: GroupView | None) -> list[Block]:
     if selected:
         choices = {"": "Nothing", **{name: name for name in columns if name != selected[0]}}
         blocks.append(Select("Cross with", choices, "".join(selected[1:]), cross_with))
-    if metric := group_scores.group_judge(evaluation):
+    if metric := group_scores.group_metric(evaluation):
         choices = {key: option.name for key, option in group_scores.group_metric_choices(evaluation).items()}
         hint = "Select more metrics in the sidebar to add them to this list."
         blocks.append(Select("Metric", choices, metric.key, select_metric, hint))
@@ -144,7 +149,9 @@ def controls(evaluation: Evaluation, view: GroupView | None) -> list[Block]:
 
 def chart(view: GroupView, progress: Progress = silent) -> Chart:
     evaluation, metric, scores = view.evaluation, view.metric, view.shown_scores()
-    estimates = group_scores.measured(evaluation, [metric.key], [score.group for score in scores], progress)
+    estimates = group_scores.group_estimates(
+        evaluation, [metric.key], [score.group for score in scores], progress
+    )
     points = [
         GroupPoint(
             score.group.name,

@@ -10,12 +10,12 @@ import numpy as np
 from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
-from dashboard.display.export import ENDS, by_header
+from dashboard.display.export import CI_HEADERS, rows_to_columns
 from dashboard.display.theme import Figure
 from dashboard.display.thresholds import round_values
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval
-from metrics.uncertainty.reliability import Bin
+from metrics.uncertainty.reliability import ReliabilityBin
 
 HEIGHT = 330
 LINE_HEIGHT = 21
@@ -67,7 +67,7 @@ def _axis_range(metric: Metric, points: Sequence[GroupPoint], overall: float) ->
 def _group_tooltip(metric: Metric, point: GroupPoint) -> str:
     low, high = (formatting.metric_value(metric, end) for end in (point.interval.low, point.interval.high))
     return (
-        f"<b>{theme.literal(point.name, 60)}</b><br>{formatting.counted(point.rows)}<br>"
+        f"<b>{theme.escape_for_plotly(point.name, 60)}</b><br>{formatting.counted(point.rows)}<br>"
         f"{metric.name} {formatting.metric_value(metric, point.value)}"
         + (f"<br>95% CI {low} to {high}" if point.interval else "")
     )
@@ -89,7 +89,10 @@ def groups_chart(
         label = f"all rows {formatting.metric_value(metric, overall)}"
         along = (overall - left) / (right - left)
         side = "top left" if along > 0.8 else "top right" if along < 0.2 else "top center"
-        data += [theme.guide([overall] * 2, [top, bottom]), theme.words([overall], [top], [label], at=side)]
+        data += [
+            theme.reference_line([overall] * 2, [top, bottom]),
+            theme.text_labels([overall], [top], [label], at=side),
+        ]
     for mark, (mark_colour, symbol, size) in styles.items():
         marked = [
             (y, point) for y, point in enumerate(points) if point.mark == mark and math.isfinite(point.value)
@@ -110,15 +113,15 @@ def groups_chart(
         data += [theme.segments(bars, theme.faded(mark_colour, 0.6), 1.5 if mark == "untested" else 3), dots]
     if undefined := [y for y, point in enumerate(points) if not math.isfinite(point.value)]:
         texts = [f" {formatting.number(points[y].value)}" for y in undefined]
-        data.append(theme.words([left] * len(undefined), undefined, texts, at="middle right"))
+        data.append(theme.text_labels([left] * len(undefined), undefined, texts, at="middle right"))
     names = theme.names_axis(
         [
-            ("<b>{}</b>" if point.mark == "weakest" else "{}").format(theme.literal(point.name, 20))
+            ("<b>{}</b>" if point.mark == "weakest" else "{}").format(theme.escape_for_plotly(point.name, 20))
             for point in points
         ]
     )
     x = theme.axis(
-        f"{metric.name} ({formatting.which_is_better(metric)})", range=[left, right], showgrid=False, nticks=6
+        f"{metric.name} ({formatting.direction_hint(metric)})", range=[left, right], showgrid=False, nticks=6
     )
     layout = theme.layout(x, names)
     layout["margin"]["t"] = 22
@@ -128,18 +131,23 @@ def groups_chart(
     records = [
         (point.name, point.rows, point.value, point.interval.low, point.interval.high) for point in points
     ]
-    numbers = by_header(("Group", "Rows", metric.name, *ENDS), records)
+    numbers = rows_to_columns(("Group", "Rows", metric.name, *CI_HEADERS), records)
     height = max(HEIGHT, 70 + LINE_HEIGHT * len(points))
     return Chart(
-        f"{metric.name} by {phrases.clipped(column, 40)}", caption, data, layout, height, numbers=numbers
+        f"{metric.name} by {phrases.clipped(column, 40)}",
+        caption,
+        data,
+        layout,
+        height,
+        export_columns=numbers,
     )
 
 
-def bin_name(bin_: Bin) -> str:
+def bin_name(bin_: ReliabilityBin) -> str:
     return f"{bin_.low:.4g} to {bin_.high:.4g}"
 
 
-def _bin_tooltip(bin_: Bin, outcome: str) -> str:
+def _bin_tooltip(bin_: ReliabilityBin, outcome: str) -> str:
     low, high = (formatting.percent(end, 1) for end in (bin_.interval.low, bin_.interval.high))
     return (
         f"<b>Probabilities {bin_name(bin_)}</b><br>{formatting.counted(bin_.rows)}<br>"
@@ -157,7 +165,7 @@ class ProbabilityScale:
     stretched: bool
 
     @classmethod
-    def of(cls, bins: Sequence[Bin]) -> Self:
+    def of(cls, bins: Sequence[ReliabilityBin]) -> Self:
         scores = np.array([bin_.score for bin_ in bins])
         ends = np.array([(bin_.interval.low, bin_.share, bin_.interval.high) for bin_ in bins])
         low, high = min(scores.min(), np.nanmin(ends)), max(scores.max(), np.nanmax(ends))
@@ -197,7 +205,7 @@ class ProbabilityScale:
         )
 
 
-def _histogram(bins: Sequence[Bin], colour: str, scale: ProbabilityScale) -> list[Figure]:
+def _histogram(bins: Sequence[ReliabilityBin], colour: str, scale: ProbabilityScale) -> list[Figure]:
     """Draw the histogram under the diagram. A bar that is wide enough is labelled with its count."""
     largest, traces = max(bin_.rows for bin_ in bins), []
     for bin_ in bins:
@@ -206,14 +214,16 @@ def _histogram(bins: Sequence[Bin], colour: str, scale: ProbabilityScale) -> lis
         traces.append(theme.box(low + gap, high - gap, 0, top, theme.faded(colour, 0.3)))
         if high - low > 0.07 * scale.span:
             traces.append(
-                theme.words(
-                    [(low + high) / 2], [top], [formatting.brief(bin_.rows)], size=11, at="top center"
+                theme.text_labels(
+                    [(low + high) / 2], [top], [formatting.compact_count(bin_.rows)], size=11, at="top center"
                 )
             )
     return [trace | {"yaxis": "y2"} for trace in traces]
 
 
-def reliability_chart(title: str, bins: Sequence[Bin], colour: str, score: str, outcome: str) -> Chart:
+def reliability_chart(
+    title: str, bins: Sequence[ReliabilityBin], colour: str, score: str, outcome: str
+) -> Chart:
     """Draw a reliability diagram. `score` and `outcome` are the titles of its axes."""
     scale = ProbabilityScale.of(bins)
     xs, ys, lows, highs = scale.transform(
@@ -221,9 +231,9 @@ def reliability_chart(title: str, bins: Sequence[Bin], colour: str, score: str, 
     )
     data = [
         *_histogram(bins, colour, scale),
-        theme.guide(scale.along(0, 1), scale.along(0, 1)),
-        theme.words(scale.along(0.02), scale.along(0.95), ["probabilities too low"], at="middle right"),
-        theme.words(scale.along(0.98), scale.along(0.05), ["probabilities too high"], at="middle left"),
+        theme.reference_line(scale.along(0, 1), scale.along(0, 1)),
+        theme.text_labels(scale.along(0.02), scale.along(0.95), ["probabilities too low"], at="middle right"),
+        theme.text_labels(scale.along(0.98), scale.along(0.05), ["probabilities too high"], at="middle left"),
         theme.segments(list(zip(xs, lows, xs, highs, strict=True)), theme.faded(colour, 0.45), 3),
         theme.line(xs, ys, colour, width=1.5),
         theme.trace(
@@ -254,5 +264,5 @@ def reliability_chart(title: str, bins: Sequence[Bin], colour: str, score: str, 
         data,
         layout,
         HEIGHT,
-        numbers=by_header(("From", "To", "Rows", score, outcome, *ENDS), records),
+        export_columns=rows_to_columns(("From", "To", "Rows", score, outcome, *CI_HEADERS), records),
     )

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from dashboard.display.blocks import Apply, Bar, Block, MultiSelect, Select, Sentence, TextBox
+from dashboard.display.blocks import Apply, Block, MultiSelect, Select, Sentence, TextBox, Toolbar
 from dashboard.evaluation import Evaluation, groups
 from dashboard.settings import Option, Settings
-from dashboard.settings.typed import without_thousands
+from dashboard.settings.numbers import without_thousands
 
 FILTER_BY = Option("filter_column", "")
 """The column that the form shows. It is not filtered until the user enters a value or a limit."""
@@ -15,7 +15,7 @@ FILTER_BY = Option("filter_column", "")
 def filter_form(evaluation: Evaluation, default_column: str | None) -> list[Block]:
     """Build the form. It starts on a column that is already filtered, or else on `default_column`."""
     predictions, settings = evaluation.predictions, evaluation.settings
-    columns = groups.columns_of(predictions)
+    columns = groups.groupable_columns(predictions)
     preferences = (
         settings.get(FILTER_BY),
         *(filter_.column for filter_ in settings.filters),
@@ -48,9 +48,9 @@ def filter_form(evaluation: Evaluation, default_column: str | None) -> list[Bloc
         choices = {value: value or groups.EMPTY for value in values}
         boxes = [MultiSelect("Values to keep", choices, current.values, setter("values"))]
         note = "If no value is selected, all rows are kept."
-        if len(values) >= groups.MOST_OFFERED:
-            note += f" Only the {groups.MOST_OFFERED:,} most common values are listed."
+        if len(values) >= groups.MAX_FILTER_VALUES:
+            note += f" Only the {groups.MAX_FILTER_VALUES:,} most common values are listed."
     return [
-        Bar([picker, *boxes]),
+        Toolbar([picker, *boxes]),
         Sentence(f"{note} A row must pass every filter, and filters apply on every page.", "caption"),
     ]

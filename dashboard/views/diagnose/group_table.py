@@ -12,10 +12,10 @@ from dashboard.display.blocks import Block, Button, Cell, Download, Table
 from dashboard.display.export import to_csv
 from dashboard.display.live.markup import tag
 from dashboard.evaluation import group_scores
-from dashboard.evaluation.group_rates import RATES, rates_now
+from dashboard.evaluation.group_rates import RATES, current_rates
 from dashboard.evaluation.group_scores import GroupScore
 from dashboard.progress import Progress, silent
-from dashboard.tasks.common.tiles import interval_ends
+from dashboard.tasks.common.tiles import format_interval_limits
 from dashboard.views.diagnose.by_group import GroupView, filter_button, truncation_note
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval
@@ -30,7 +30,7 @@ def _value_cell(metric: Metric, value: float, interval: Interval | None, strong:
         return Cell(text, hint=reason_of(value) or "")
     if not interval:
         return Cell(text, strong, hint=f"There is no confidence interval: {interval.reason}.")
-    interval_text = tag("small", interval_ends(metric, interval), class_="be-under")
+    interval_text = tag("small", format_interval_limits(metric, interval), class_="be-under")
     return Cell(text + interval_text, strong)
 
 
@@ -53,7 +53,7 @@ def _values(view: GroupView, metric: Metric) -> list[float]:
 
 
 def _fold_summary_rows(view: GroupView, metrics: Sequence[Metric]) -> list[list[Cell | str]]:
-    spreads = [group_scores.spread(_values(view, metric)) for metric in metrics]
+    spreads = [group_scores.compute_mean_and_sd(_values(view, metric)) for metric in metrics]
 
     def cell(metric: Metric, spread: tuple[float, float] | None, index: int) -> Cell:
         return Cell(formatting.metric_value(metric, spread[index] if spread else math.nan), strong=True)
@@ -73,8 +73,8 @@ def group_table(view: GroupView, progress: Progress = silent) -> list[Block]:
     evaluation, shown, metrics = view.evaluation, view.shown_scores(), view.metrics()
     keys, groups = [metric.key for metric in metrics], [score.group for score in shown]
     # The first metric is requested alone, as in the chart, so that both show the same interval.
-    first = group_scores.measured(evaluation, keys[:1], groups)
-    others = group_scores.measured(evaluation, keys[1:], groups, progress)
+    first = group_scores.group_estimates(evaluation, keys[:1], groups)
+    others = group_scores.group_estimates(evaluation, keys[1:], groups, progress)
     rows: list[Sequence[Cell | Button | str]] = [
         [
             _name_cell(view, score),
@@ -116,7 +116,7 @@ def groups_frame(view: GroupView) -> pd.DataFrame:
     weakest = [
         score.group for score in sorted(view.scores, key=view.weakest_first)[:MAX_GROUPS_WITH_INTERVALS]
     ]
-    estimates = group_scores.measured(evaluation, [metric.key for metric in metrics], weakest)
+    estimates = group_scores.group_estimates(evaluation, [metric.key for metric in metrics], weakest)
     estimates_by_group = dict(zip(weakest, estimates, strict=True))
     columns: dict[str, list[Any]] = {
         "column": [view.grouping.column] * len(view.scores),
@@ -133,8 +133,8 @@ def groups_frame(view: GroupView) -> pd.DataFrame:
                 for group in view.grouping.groups
             ]
     if evaluation.task.thresholds:
-        rates = rates_now(evaluation, view.grouping.groups)
+        rates = current_rates(evaluation, view.grouping.groups)
         for key in RATES:
-            for name, figures in rates.figures(key).items():
+            for name, figures in rates.rate_statistics(key).items():
                 columns[key if name == "value" else f"{key}_{name}"] = figures[:, 0].tolist()
     return pd.DataFrame(columns | {"not_judged_because": [score.untested_reason for score in view.scores]})

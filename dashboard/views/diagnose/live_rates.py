@@ -9,16 +9,16 @@ from markupsafe import Markup
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Cell, Drawn, Panel, Slot, Table, Track
+from dashboard.display.blocks import Block, Cell, HtmlBlock, Panel, Slot, Table, Track
 from dashboard.display.live.markup import tag
 from dashboard.display.live.stops import Frame, Stops
 from dashboard.display.thresholds import stop_values
 from dashboard.evaluation import Evaluation, cached
-from dashboard.evaluation.group_rates import RATES, GroupRates, rates_at, rates_now
+from dashboard.evaluation.group_rates import RATES, GroupRates, current_rates, rates_at
 from dashboard.evaluation.groups import Group, Grouping
-from dashboard.evaluation.thresholds import threshold_writer
+from dashboard.evaluation.thresholds import threshold_formatter
 from dashboard.settings import Settings
-from dashboard.tasks.common import track
+from dashboard.tasks.common import threshold_slider
 
 MAX_GROUPS, MAX_STOPS = 10, 400
 _CELL = (
@@ -39,7 +39,7 @@ def _cell(
     if math.isnan(value):
         return Markup(formatting.UNDEFINED)
     ends = "no CI" if math.isnan(low) else f"{_percent(low)[:-1]} to {_percent(high)}"
-    comparison = "" if math.isnan(gap) else formatting.against_the_others(gap, ratio)
+    comparison = "" if math.isnan(gap) else formatting.difference_and_ratio(gap, ratio)
     positions = {"at": value, "low": low, "high": high, "others": others}
     scaled = {name: (value if math.isnan(x) else x) / scale_max for name, x in positions.items()}
     return Markup(_CELL.format(value=_percent(value), ends=ends, gap=comparison, **scaled))
@@ -49,7 +49,7 @@ def _frames(rates: GroupRates) -> list[dict[str, Markup]]:
     """Return the table's cells at each threshold."""
     frames: list[dict[str, Markup]] = [{} for _ in range(rates.inside.mass.shape[1])]
     for key in RATES:
-        figures = np.stack(list(rates.figures(key).values()), axis=-1)
+        figures = np.stack(list(rates.rate_statistics(key).values()), axis=-1)
         scale_maxima = np.nan_to_num(figures[..., :4]).max(axis=(0, 2))
         for frame, scale_max, by_group in zip(
             frames, scale_maxima.tolist(), figures.swapaxes(0, 1).tolist(), strict=True
@@ -60,7 +60,7 @@ def _frames(rates: GroupRates) -> list[dict[str, Markup]]:
 
 @cached
 def _stops(evaluation: Evaluation, groups: tuple[Group, ...], spacing: str) -> Stops:
-    ranking, marks = evaluation.ranking, track.usual_marks(evaluation)
+    ranking, marks = evaluation.ranking, threshold_slider.preset_marks(evaluation)
     required = [evaluation.with_settings(Settings()).threshold, *(mark.value for mark in marks)]
     values = tuple(map(float, reversed(stop_values(ranking, MAX_STOPS, required))))
     frames = dict(zip(values, _frames(rates_at(evaluation, groups, values)), strict=True))
@@ -68,8 +68,8 @@ def _stops(evaluation: Evaluation, groups: tuple[Group, ...], spacing: str) -> S
     def frame(threshold: float) -> Frame:
         return frames.get(threshold) or _frames(rates_at(evaluation, groups, (threshold,)))[0]
 
-    place = track.scale_of(evaluation, spacing).place
-    return Stops(values, frame, threshold_writer(evaluation), place, marks)
+    place = threshold_slider.slider_scale(evaluation, spacing).place
+    return Stops(values, frame, threshold_formatter(evaluation), place, marks)
 
 
 def _table(
@@ -99,7 +99,7 @@ def _table(
         title,
         caption,
         range(len(header)),
-        whole=True,
+        full_height=True,
     )
 
 
@@ -110,10 +110,10 @@ def live_rates(evaluation: Evaluation, grouping: Grouping, reported: Group | Non
     largest = sorted(grouping.groups, key=lambda group: (group is not reported, -group.size))[:MAX_GROUPS]
     groups, positive = tuple(group for group in grouping.groups if group in largest), evaluation.classes[1]
     if not evaluation.has_scores:
-        return [_table(grouping, groups, _frames(rates_now(evaluation, groups))[0], positive)]
-    spacing = evaluation.settings.get(track.SPACING)
-    blocks: list[Drawn] = [
-        Track(switch=track.spacing_switch(spacing)),
+        return [_table(grouping, groups, _frames(current_rates(evaluation, groups))[0], positive)]
+    spacing = evaluation.settings.get(threshold_slider.SPACING)
+    blocks: list[HtmlBlock] = [
+        Track(switch=threshold_slider.spacing_switch(spacing)),
         _table(grouping, groups, None, positive),
     ]
     stops = _stops(evaluation, groups, spacing)

@@ -2,7 +2,18 @@
 
 from functools import partial
 
-from dashboard.display.blocks import Bar, Block, Drawn, Fold, Grid, Later, Needs, Select, Sentence, Settled
+from dashboard.display.blocks import (
+    Block,
+    Deferred,
+    Fold,
+    Grid,
+    HtmlBlock,
+    SampleOffer,
+    Select,
+    Sentence,
+    Toolbar,
+    UpdatedOnRelease,
+)
 from dashboard.display.findings import finding_blocks
 from dashboard.evaluation import Evaluation
 from dashboard.progress import Progress, silent
@@ -22,34 +33,36 @@ NO_GROUPS = (
 
 def diagnose(evaluation: Evaluation) -> list[Block]:
     if evaluation.is_large:
-        return [Later(partial(_page, evaluation))]
+        return [Deferred(partial(_page, evaluation))]
     return _page(evaluation, silent)
 
 
 def _page(evaluation: Evaluation, progress: Progress) -> list[Block]:
     picker = _class_picker(evaluation)
-    evaluation = evaluation.opened
+    evaluation = evaluation.for_selected_class
     task, view = evaluation.task, by_group.group_view(evaluation, progress)
     calibration = calibration_section(evaluation)
     live: list[Block] = []
     if view:
-        headline: Drawn = by_group.verdict(view).as_block()
+        headline: HtmlBlock = by_group.verdict(view).as_block()
         live = live_rates(evaluation, view.grouping, view.reported_gap.group if view.reported_gap else None)
         columns = [[by_group.chart(view, progress), *by_group.filter_shortcut(view)], calibration.beside]
-        groups: Block = Later(partial(group_table, view))
+        groups: Block = Deferred(partial(group_table, view))
     else:
-        headline = Sentence(task.main_mistake(evaluation) if task.main_mistake else WORST_ROWS, "lead")
+        headline = Sentence(task.main_error(evaluation) if task.main_error else WORST_ROWS, "lead")
         columns = [calibration.beside[:1], calibration.beside[1:]]
-        groups = Needs(NO_GROUPS, "churn")
+        groups = SampleOffer(NO_GROUPS, "churn")
     return [
-        Settled([headline, *calibration.verdict, *finding_blocks(evaluation.findings_on("cautions"))]),
-        Bar([*picker, *by_group.controls(evaluation, view), *calibration.controls]),
+        UpdatedOnRelease(
+            [headline, *calibration.verdict, *finding_blocks(evaluation.findings_on("cautions"))]
+        ),
+        Toolbar([*picker, *by_group.controls(evaluation, view), *calibration.controls]),
         *live,
-        Settled(
+        UpdatedOnRelease(
             [
-                *([Grid([column for column in columns if column], least=380)] if any(columns) else []),
+                *([Grid([column for column in columns if column], min_width=380)] if any(columns) else []),
                 groups,
-                Fold("Error analysis", lambda: task.mistakes(evaluation), open=True),
+                Fold("Error analysis", lambda: task.errors(evaluation), open=True),
             ]
         ),
         *calibration.below,
@@ -62,4 +75,4 @@ def _class_picker(evaluation: Evaluation) -> list[Block]:
         return []
     choices = {"": f"All {rest.many}", **{name: name for name in evaluation.classes}}
     hint = f"Select one {rest.one} for a one-vs-rest analysis."
-    return [Select(rest.one.capitalize(), choices, evaluation.opened_class or "", open_class, hint)]
+    return [Select(rest.one.capitalize(), choices, evaluation.selected_class or "", open_class, hint)]

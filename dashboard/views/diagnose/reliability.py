@@ -6,15 +6,26 @@ from functools import partial
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Button, Drawn, Fold, Grid, Sentence, Switch, Table, Tile, Tiles
+from dashboard.display.blocks import (
+    Block,
+    Button,
+    Fold,
+    Grid,
+    HtmlBlock,
+    Sentence,
+    Switch,
+    Table,
+    Tile,
+    Tiles,
+)
 from dashboard.display.findings import lesson_link
-from dashboard.evaluation import Evaluation, Forecast, calibration
+from dashboard.evaluation import CalibrationData, Evaluation, calibration
 from dashboard.tasks.common.classes import open_class
-from dashboard.tasks.common.tiles import interval_ends, metric_tile
+from dashboard.tasks.common.tiles import format_interval_limits, metric_tile
 from dashboard.views.diagnose.charts import bin_name, reliability_chart
 from dashboard.views.tolerances import tolerance_box
 from metrics.catalogue import CATALOGUE
-from metrics.uncertainty.reliability import Bin
+from metrics.uncertainty.reliability import ReliabilityBin
 from metrics.undefined import reason_of
 
 BINNING_NAMES = {"fitted": "adaptive", "width": "uniform", "rows": "quantile"}
@@ -25,15 +36,15 @@ MAX_CLASSES = 50
 class CalibrationSection:
     """The section's blocks, by where they go on the page."""
 
-    verdict: Sequence[Drawn] = ()
+    verdict: Sequence[HtmlBlock] = ()
     controls: Sequence[Block] = ()
-    beside: Sequence[Drawn] = ()
+    beside: Sequence[HtmlBlock] = ()
     """These go in the column beside the chart of groups."""
     below: Sequence[Block] = ()
 
 
 def calibration_section(evaluation: Evaluation) -> CalibrationSection:
-    if isinstance(forecast := calibration.forecast_of(evaluation), str):
+    if isinstance(forecast := calibration.probabilities_to_check(evaluation), str):
         note = Sentence(f"Calibration cannot be checked: {forecast}.", "info")
         return CalibrationSection(below=[note] if forecast else [])
     binning = evaluation.settings.get(calibration.BINNING)
@@ -47,10 +58,10 @@ def calibration_section(evaluation: Evaluation) -> CalibrationSection:
 
     def statistics() -> list[Block]:
         by_class = [_class_table(evaluation, rest.one)] if (rest := evaluation.task.one_vs_rest) else []
-        return [_regression_tiles(forecast), Grid([_bin_table(forecast, bins), *by_class], least=380)]
+        return [_regression_tiles(forecast), Grid([_bin_table(forecast, bins), *by_class], min_width=380)]
 
     return CalibrationSection(
-        verdict=[calibration.verdict_of(forecast).as_block("plain")],
+        verdict=[calibration.calibration_verdict(forecast).as_block("plain")],
         controls=[
             tolerance_box("Calibration tolerance", "--calibration-tolerance", evaluation.settings, hint)
         ],
@@ -59,18 +70,18 @@ def calibration_section(evaluation: Evaluation) -> CalibrationSection:
     )
 
 
-def _metric_tiles(forecast: Forecast) -> Tiles:
-    noise = calibration.reliability_diagram(forecast.evaluation, "width", forecast.searched).chance
+def _metric_tiles(forecast: CalibrationData) -> Tiles:
+    noise = calibration.reliability_diagram(forecast.evaluation, "width", forecast.searched).null_ece
     details = {
         "ece": f"10 uniform bins; up to {formatting.number(noise)} from sampling noise",
-        forecast.brier: f"no-skill baseline: {formatting.number(forecast.brier_without_skill)}",
+        forecast.brier: f"no-skill baseline: {formatting.number(forecast.baseline_brier)}",
     }
     values = forecast.evaluation.values(details)
     return Tiles([metric_tile(CATALOGUE[key], values[key], details[key]) for key in details])
 
 
-def _regression_tiles(forecast: Forecast) -> Tiles:
-    slope, intercept = calibration.line_of(forecast.evaluation)
+def _regression_tiles(forecast: CalibrationData) -> Tiles:
+    slope, intercept = calibration.slope_and_intercept(forecast.evaluation)
     coefficients = {
         "Calibration slope": (slope, "Ideally 1. Below 1, the probabilities are too extreme."),
         "Calibration intercept": (intercept, "Ideally 0. Below 0, the probabilities are too high."),
@@ -79,18 +90,18 @@ def _regression_tiles(forecast: Forecast) -> Tiles:
         Tile(name, formatting.number(value), reason_of(value) or explanation)
         for name, (value, explanation) in coefficients.items()
     ]
-    p = formatting.p_value(calibration.p_of(forecast))
+    p = formatting.p_value(calibration.corrected_p_value(forecast))
     return Tiles([*tiles, Tile("p-value", p, "The null hypothesis is perfect calibration.")], wide=True)
 
 
-def _bin_table(forecast: Forecast, bins: Sequence[Bin]) -> Table:
+def _bin_table(forecast: CalibrationData, bins: Sequence[ReliabilityBin]) -> Table:
     rows = [
         [
             bin_name(bin_),
             formatting.count(bin_.rows),
             formatting.number(bin_.score),
             formatting.number(bin_.share),
-            interval_ends(CATALOGUE["prevalence"], bin_.interval) if bin_.interval else "none",
+            format_interval_limits(CATALOGUE["prevalence"], bin_.interval) if bin_.interval else "none",
         ]
         for bin_ in bins
     ]
@@ -100,7 +111,7 @@ def _bin_table(forecast: Forecast, bins: Sequence[Bin]) -> Table:
 
 
 def _class_table(evaluation: Evaluation, noun: str) -> Table:
-    errors = calibration.class_errors(evaluation)
+    errors = calibration.ece_by_class(evaluation)
 
     def row(name: str) -> list[str | Button]:
         button = Button("Open", partial(open_class, name=name), f"Diagnose {name} vs. rest")

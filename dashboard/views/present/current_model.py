@@ -7,8 +7,8 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Cell, Conclusion, Heading, Sentence, Table, Tone
 from dashboard.evaluation import Evaluation, cached_latest
-from dashboard.evaluation.comparisons import comparisons, mixed_thresholds
-from dashboard.evaluation.scoreboard import Scoreboard, verdict
+from dashboard.evaluation.comparisons import compare_models, mixed_thresholds_warning
+from dashboard.evaluation.scoreboard import Scoreboard, comparison_verdict
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress
 from dashboard.views.present.sentences import format_value, total_cell
@@ -37,9 +37,9 @@ def proposal_summary(evaluation: Evaluation, progress: Progress) -> list[Sentenc
     if (pair := proposed_and_current(evaluation)) is None:
         return []
     board, (proposed, current) = Scoreboard.of(pair), (model.name for model in pair.predictions.models)
-    is_behind = board.judge is not None and board.standings(board.judge)[0][0] != proposed
+    is_behind = board.primary is not None and board.ranked_models(board.primary)[0][0] != proposed
     tone: Tone = "warning" if is_behind else "plain"
-    summary = verdict(board, progress).lay_summary
+    summary = comparison_verdict(board, progress).lay_summary
     return [Sentence(f"The proposal is to replace {current} with {proposed}. {summary}", tone)]
 
 
@@ -48,7 +48,7 @@ def comparison(evaluation: Evaluation, metrics: Sequence[Metric], progress: Prog
     if (pair := proposed_and_current(evaluation)) is None:
         return []
     proposed, current = pair.for_each_model()
-    tests = {test.metric: test for test in comparisons(pair, [metric.key for metric in metrics], progress)}
+    tests = {test.metric: test for test in compare_models(pair, [metric.key for metric in metrics], progress)}
     rows: list[list[str | Cell]] = []
     for metric in metrics:
         test = tests.get(metric.key)
@@ -73,10 +73,10 @@ def comparison(evaluation: Evaluation, metrics: Sequence[Metric], progress: Prog
         "",
     ]
     note = ""
-    if any(mixed_thresholds(pair)):
+    if any(mixed_thresholds_warning(pair)):
         note = "The two thresholds were chosen in different ways, which can favour one model."
     return [
         Heading("The current model and the proposed one", 3),
-        Table(header, rows, words=(0, 3), whole=True),
-        Conclusion(note, details=verdict(Scoreboard.of(pair), progress).text, tone="caption"),
+        Table(header, rows, text_columns=(0, 3), full_height=True),
+        Conclusion(note, details=comparison_verdict(Scoreboard.of(pair), progress).text, tone="caption"),
     ]

@@ -5,24 +5,24 @@ from collections.abc import Iterator, Sequence
 
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Conclusion, Sentence, Tone
-from dashboard.display.findings import EXPLAINED
+from dashboard.display.findings import LINK_BY_CODE
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.baseline import baseline_verdict
 from dashboard.evaluation.folds import fold_findings
 from dashboard.evaluation.group_verdict import group_verdict, search_groups
-from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN
-from dashboard.evaluation.yardstick import yardstick_verdict
+from dashboard.evaluation.verdicts import FAULT, INCONCLUSIVE, NO_FAULT
 from dashboard.messages import for_page
 from dashboard.progress import Progress
 from dashboard.settings import filters_in_words
 from dashboard.views.present.current_model import proposal_summary
 
-TONES: dict[str, Tone] = {FINE: "better", FAULT: "no-better", UNKNOWN: "unsure"}
+TONES: dict[str, Tone] = {NO_FAULT: "better", FAULT: "no-better", INCONCLUSIVE: "unsure"}
 
 
 def headline(evaluation: Evaluation) -> Conclusion:
     """Return the baseline verdict in lay words, with the technical verdict in its "Details" fold."""
-    verdict, comparison = yardstick_verdict(evaluation), evaluation.task.yardstick(evaluation)
-    outcome = UNKNOWN if verdict.outcome == FINE and comparison.caveat else verdict.outcome
+    verdict, comparison = baseline_verdict(evaluation), evaluation.task.baseline(evaluation)
+    outcome = INCONCLUSIVE if verdict.outcome == NO_FAULT and comparison.caveat else verdict.outcome
     numbers = "" if math.isnan(comparison.skill) else comparison.lay_numbers
     return Conclusion(verdict.lay_summary, numbers, verdict.text, TONES[outcome])
 
@@ -39,7 +39,10 @@ def _other_warnings(evaluation: Evaluation, name_groups: bool, progress: Progres
         )
     yield from (for_page(finding.lay_text or finding.text) for finding in fold_findings(evaluation))
     # The default filter on the test set needs no warning. It is listed at the end of the page.
-    split_column, user_filters = predictions.split and predictions.split.name, evaluation.own_settings.filters
+    split_column, user_filters = (
+        predictions.split and predictions.split.name,
+        evaluation.user_settings.filters,
+    )
     if filters := [f for f in evaluation.settings.filters if f in user_filters or f.column != split_column]:
         yield f"These results cover only the {evaluation.wording.rows} where {filters_in_words(filters)}."
     if any(finding.audience == "analyst" for finding in predictions.table.findings_at("warning")):
@@ -54,7 +57,7 @@ def caveats(
     # Accuracy needs no warning here, since its baseline is shown next to it.
     presented = evaluation.with_metrics(tuple(key for key in metric_keys if key != "accuracy"))
     links = {
-        for_page(finding.lay_text or finding.text): EXPLAINED.get(finding.code)
+        for_page(finding.lay_text or finding.text): LINK_BY_CODE.get(finding.code)
         for finding in presented.findings
         if finding.audience == "everyone"
     }

@@ -8,7 +8,6 @@ from typing import Any
 from markupsafe import Markup
 
 from dashboard.display.blocks import (
-    Bar,
     Block,
     Button,
     Download,
@@ -21,10 +20,11 @@ from dashboard.display.blocks import (
     Sentence,
     TextBox,
     Toggle,
+    Toolbar,
 )
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.yardstick import DEFAULT_SKILL_TOLERANCE
+from dashboard.evaluation.baseline import DEFAULT_SKILL_TOLERANCE
 from dashboard.settings import Option, Scenario, Settings
 from dashboard.settings.values import LARGEST_COST
 from dashboard.views.costs import cost_controls
@@ -35,7 +35,7 @@ from dashboard.views.tolerances import tolerance_box
 
 PRESENTING = Option("presenting", False)
 UNIT_POSITIONS = {"": "Automatic", "before": "Before the number", "after": "After the number"}
-WORDS = {
+WORDING_FIELDS = {
     "title": ("Title", "Who is about to leave?"),
     "rows": ("Name for the rows (plural)", "customers"),
     "row": ("Singular (optional)", "customer"),
@@ -56,7 +56,7 @@ def _set_wording(field: str, settings: Settings, value: Any) -> Settings:
 
 
 def _wording_box(evaluation: Evaluation, field: str) -> TextBox:
-    label, example = WORDS[field]
+    label, example = WORDING_FIELDS[field]
     return TextBox(
         label,
         getattr(evaluation.settings.wording, field),
@@ -123,13 +123,13 @@ def _editor(presentation: Presentation) -> list[Block]:
 
     metrics = MultiSelect(
         f"Metrics to present (up to {MAX_METRICS})",
-        {key: metric.name for key, metric in evaluation.offered.items()},
+        {key: metric.name for key, metric in evaluation.available_metrics.items()},
         [metric.key for metric in presentation.metrics],
         lambda settings, keys: settings.set(METRICS, ",".join(keys)),
-        most=MAX_METRICS,
+        max_selections=MAX_METRICS,
     )
     binary_controls = [
-        Bar([_wording_box(evaluation, "positive"), _wording_box(evaluation, "flag")]),
+        Toolbar([_wording_box(evaluation, "positive"), _wording_box(evaluation, "flag")]),
         *cost_controls(evaluation),
         _scale_box(evaluation),
     ]
@@ -139,15 +139,15 @@ def _editor(presentation: Presentation) -> list[Block]:
     tolerance = tolerance_box("Tolerance for the headline", "--skill-tolerance", settings, TOLERANCE_HINT)
     return [
         _wording_box(evaluation, "title"),
-        Bar([*(_wording_box(evaluation, field) for field in ("rows", "row", "currency")), unit_position]),
+        Toolbar([*(_wording_box(evaluation, field) for field in ("rows", "row", "currency")), unit_position]),
         *(() if presentation.story.prompt else presentation.story.controls),
         *(binary_controls if evaluation.task.thresholds else []),
         _wording_box(evaluation, "notes"),
-        *names_form(evaluation.predictions.filed or evaluation.predictions, settings),
+        *names_form(evaluation.predictions.original or evaluation.predictions, settings),
         metrics,
-        Bar([*_current_model_picker(evaluation), tolerance]),
+        Toolbar([*_current_model_picker(evaluation), tolerance]),
         *_scenario_controls(presentation),
-        Bar(
+        Toolbar(
             [toggle("Name groups in the report", NAME_GROUPS), toggle("Include example rows", SHOW_EXAMPLES)]
         ),
         Sentence("With both of these off, the report contains only totals and curves.", "caption"),
@@ -162,7 +162,7 @@ def present(evaluation: Evaluation, make_report: Callable[[], bytes]) -> list[Bl
             Inline([Html(Markup('<span class="be-presenting"></span>')), leave]),
             story_panel(presentation),
         ]
-    actions = Bar(
+    actions = Toolbar(
         [
             Download("Download the report", "report.html", make_report, primary=True),
             Toggle("Presentation mode", False, lambda settings, _: settings.set(PRESENTING, True)),
@@ -171,7 +171,7 @@ def present(evaluation: Evaluation, make_report: Callable[[], bytes]) -> list[Bl
     story = presentation.story
     return [
         actions,
-        Bar([Sentence(story.prompt, "info"), *story.controls] if story.prompt else []),
+        Toolbar([Sentence(story.prompt, "info"), *story.controls] if story.prompt else []),
         Fold("Wording, costs and scenarios", lambda: _editor(presentation)),
         story_panel(presentation),
     ]

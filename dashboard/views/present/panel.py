@@ -11,11 +11,11 @@ from dashboard.display import formatting
 from dashboard.display.blocks import (
     Block,
     Cell,
-    Drawn,
+    Deferred,
     Grid,
     Heading,
     Html,
-    Later,
+    HtmlBlock,
     Panel,
     Sentence,
     Slot,
@@ -24,7 +24,12 @@ from dashboard.display.blocks import (
     Tiles,
     Track,
 )
-from dashboard.display.charts.crowd import crowd_chart, crowd_frame, crowd_picture, crowd_size
+from dashboard.display.charts.icon_array import (
+    icon_array_chart,
+    icon_array_frame,
+    icon_array_population,
+    icon_array_svg,
+)
 from dashboard.display.live.stops import Mark, Stops
 from dashboard.evaluation import Evaluation, cached_latest
 from dashboard.evaluation.story import Slider, Story
@@ -54,7 +59,7 @@ class Presentation:
 
     evaluation: Evaluation
     story: Story
-    words: Wording
+    wording: Wording
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> Self:
@@ -62,7 +67,7 @@ class Presentation:
 
     @cached_property
     def metrics(self) -> list[Metric]:
-        settings, available = self.evaluation.settings, self.evaluation.offered
+        settings, available = self.evaluation.settings, self.evaluation.available_metrics
         for keys in (settings.get(METRICS).split(","), settings.metrics or (), self.story.metrics):
             if metrics := [available[key] for key in keys if key in available]:
                 return metrics[:MAX_METRICS]
@@ -78,7 +83,7 @@ class Presentation:
     @cached_property
     def population(self) -> int:
         """The N of the icon array's "out of every N"."""
-        return crowd_size(self.story.rarest_share)
+        return icon_array_population(self.story.rarest_share)
 
     def follows_slider(self, metric: Metric) -> bool:
         return bool(metric.reads.keys() & self.story.current.summaries.keys())
@@ -97,7 +102,7 @@ class Presentation:
         frame = {
             "lead": content.lead,
             "x_slider": position,
-            **crowd_frame(groups, content.sizes, self.population),
+            **icon_array_frame(groups, content.sizes, self.population),
             **content.slots,
         }
         frame |= {
@@ -108,17 +113,17 @@ class Presentation:
         for metric in filter(self.follows_slider, self.metrics):
             kind = next(kind for kind in metric.reads if kind in content.summaries)
             value = metric.reads[kind](content.summaries[kind])
-            frame[f"{metric.key}_value"] = format_value(metric, value, self.words)
-            frame[f"{metric.key}_sentence"] = explain_value(self.story, metric, value, self.words)
+            frame[f"{metric.key}_value"] = format_value(metric, value, self.wording)
+            frame[f"{metric.key}_sentence"] = explain_value(self.story, metric, value, self.wording)
             if self.has_live_range(metric):
                 counts = content.summaries[Counts]
-                frame[f"{metric.key}_range"] = format_proportion_range(metric, counts, self.words)
+                frame[f"{metric.key}_range"] = format_proportion_range(metric, counts, self.wording)
         return frame
 
 
 def _icon_array(presentation: Presentation, static_at: float | None) -> Grid:
     groups = presentation.story.groups
-    title = f"Out of every {formatting.count(presentation.population)} {presentation.words.rows}"
+    title = f"Out of every {formatting.count(presentation.population)} {presentation.wording.rows}"
     legend = [
         Tile(
             group.name,
@@ -131,15 +136,15 @@ def _icon_array(presentation: Presentation, static_at: float | None) -> Grid:
         for group in groups
     ]
     picture = (
-        crowd_chart(title, groups)
+        icon_array_chart(title, groups)
         if static_at is None
-        else crowd_picture(title, groups, presentation.frame(static_at))
+        else icon_array_svg(title, groups, presentation.frame(static_at))
     )
-    return Grid([picture, Tiles(legend, wide=True)], least=340)
+    return Grid([picture, Tiles(legend, wide=True)], min_width=340)
 
 
-def _metric_tiles(presentation: Presentation) -> list[Drawn]:
-    evaluation, wording = presentation.evaluation, presentation.words
+def _metric_tiles(presentation: Presentation) -> list[HtmlBlock]:
+    evaluation, wording = presentation.evaluation, presentation.wording
     deferred = [metric for metric in presentation.metrics if not presentation.has_live_range(metric)]
 
     def tile(metric: Metric) -> Tile:
@@ -191,7 +196,7 @@ def _scenario_table(presentation: Presentation, slider: Slider | None) -> Table:
         rows.insert(
             0, [slider.label, Slot("$text"), *(slider.format(scenario.value) for scenario in scenarios)]
         )
-    tested = f"For {presentation.evaluation.counted(sum(story.current.sizes))}"
+    tested = f"For {presentation.evaluation.count_of_rows(sum(story.current.sizes))}"
     return Table([tested, "Now", *(scenario.name for scenario in scenarios)], rows)
 
 
@@ -221,7 +226,7 @@ def _further_findings(presentation: Presentation, name_groups: bool, progress: P
         *small_print.other_models_section(evaluation, progress),
         *(small_print.example_section(evaluation, presentation.story.examples()) if show_examples else ()),
         Sentence(
-            f"These results apply to {presentation.words.rows} like the ones tested. "
+            f"These results apply to {presentation.wording.rows} like the ones tested. "
             "If conditions change, test the model again."
         ),
     ]
@@ -229,7 +234,7 @@ def _further_findings(presentation: Presentation, name_groups: bool, progress: P
 
 def story_panel(presentation: Presentation, *, for_report: bool = False, still: bool = False) -> Panel:
     """Return the panel. With `still`, omit whatever needs JavaScript and draw the icon array as plain SVG."""
-    evaluation, wording = presentation.evaluation, presentation.words
+    evaluation, wording = presentation.evaluation, presentation.wording
     story, slider = presentation.story, presentation.story.slider
     position = slider.value if slider else 0.0
     if slider and for_report:
@@ -238,19 +243,19 @@ def story_panel(presentation: Presentation, *, for_report: bool = False, still: 
     name_groups = not for_report or evaluation.settings.get(small_print.NAME_GROUPS)
     # The headline needs a confidence interval, which is slow on a large file.
     defer_headline = evaluation.is_large and not for_report
-    what_if: list[Drawn] = [Heading("The totals")]
+    what_if: list[HtmlBlock] = [Heading("The totals")]
     if slider and not still:
-        what_if = [Heading(slider.question), Track(ends=slider.end_labels, filled=slider.filled)]
+        what_if = [Heading(slider.question), Track(end_labels=slider.end_labels, filled=slider.filled)]
     metric_keys = [metric.key for metric in presentation.metrics]
-    blocks: list[Drawn | Later] = [
+    blocks: list[HtmlBlock | Deferred] = [
         Heading(wording.title, 1),
-        Later(lambda _: [first_screen.headline(evaluation)])
+        Deferred(lambda _: [first_screen.headline(evaluation)])
         if defer_headline
         else first_screen.headline(evaluation),
         Sentence(Slot("lead"), "lead"),
         Html(Markup('<span class="be-story"></span>')),
         *story.opening,
-        Later(partial(first_screen.caveats, evaluation, metric_keys, name_groups)),
+        Deferred(partial(first_screen.caveats, evaluation, metric_keys, name_groups)),
         Sentence(wording.notes),
         _icon_array(presentation, position if still else None),
         *story.cost_section,
@@ -258,7 +263,7 @@ def story_panel(presentation: Presentation, *, for_report: bool = False, still: 
         *what_if,
         _scenario_table(presentation, slider),
         Heading("What else to know"),
-        Later(partial(_further_findings, presentation, name_groups)),
+        Deferred(partial(_further_findings, presentation, name_groups)),
         *(() if still else (Heading("Technical charts"), *story.details)),
         Heading("About this report"),
         small_print.provenance(evaluation),

@@ -10,18 +10,23 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Block, Heading, Sentence, Table
 from dashboard.evaluation import Evaluation, calibration
 from dashboard.evaluation.group_verdict import group_verdict, search_groups
-from dashboard.evaluation.money import bill_of, costs_of
-from dashboard.evaluation.rules import rule_in_use, rule_name, tuned_afresh
-from dashboard.evaluation.scoreboard import Scoreboard, verdict
-from dashboard.evaluation.story import Listing
-from dashboard.evaluation.thresholds import on_tuning_rows
-from dashboard.evaluation.tuning import current_tuning_data, live_rule_is_unmet, shows_tuning_rows, tuned_on
+from dashboard.evaluation.money import cost_summary, effective_costs
+from dashboard.evaluation.rules import is_tuned_on_this_file, rule_in_use, rule_name
+from dashboard.evaluation.scoreboard import Scoreboard, comparison_verdict
+from dashboard.evaluation.story import RowSelection
+from dashboard.evaluation.thresholds import on_validation_set
+from dashboard.evaluation.tuning import (
+    current_tuning_data,
+    live_rule_is_unmet,
+    reports_validation_set,
+    tuned_on,
+)
 from dashboard.evaluation.verdicts import Verdict, sentences
-from dashboard.intake import pooled_columns
+from dashboard.intake import separating_columns
 from dashboard.progress import Progress
-from dashboard.settings import ChosenOn, Option, filters_in_words, read_rule
+from dashboard.settings import Option, TuningRecord, filters_in_words, read_rule
 from dashboard.views.compare.paper import runs_verdict
-from dashboard.views.compare.runs import judged_table, table_block
+from dashboard.views.compare.runs import primary_run_table, table_block
 from dashboard.views.present.current_model import proposed_and_current
 from dashboard.views.present.sentences import format_value, total_cell
 from metrics.catalogue import CATALOGUE
@@ -46,24 +51,24 @@ def group_section(evaluation: Evaluation, name_groups: bool, progress: Progress)
 
 
 def calibration_section(evaluation: Evaluation) -> list[Block]:
-    if isinstance(forecast := calibration.forecast_of(evaluation.opened), str):
+    if isinstance(forecast := calibration.probabilities_to_check(evaluation.for_selected_class), str):
         return []
-    return _section("Can its probabilities be trusted?", calibration.verdict_of(forecast))
+    return _section("Can its probabilities be trusted?", calibration.calibration_verdict(forecast))
 
 
 def other_models_section(evaluation: Evaluation, progress: Progress) -> list[Block]:
-    if pooled_columns(evaluation.predictions) and (table := judged_table(evaluation, progress)):
+    if separating_columns(evaluation.predictions) and (table := primary_run_table(evaluation, progress)):
         return [*_section("Results across all datasets and runs", runs_verdict(table)), table_block(table)]
     already_shown = 2 if proposed_and_current(evaluation) else 1
     if len(evaluation.predictions.models) <= already_shown:
         return []
     heading = f"How does this model ({evaluation.model.name}) compare with the others?"
-    return _section(heading, verdict(Scoreboard.of(evaluation), progress))
+    return _section(heading, comparison_verdict(Scoreboard.of(evaluation), progress))
 
 
 def _rule_goal(evaluation: Evaluation, rule: Rule) -> str:
     if rule.costs:
-        costs = costs_of(evaluation)
+        costs = effective_costs(evaluation)
         if not costs or costs.terms != rule.costs.terms:
             return "Chosen to give the best financial result, using different costs from those shown here."
         return (
@@ -75,22 +80,22 @@ def _rule_goal(evaluation: Evaluation, rule: Rule) -> str:
         "bep": "Chosen to give equal numbers of false alarms and missed cases.",
         "precision": f"Chosen so that at least {percent} of the flags are correct.",
         "recall": f"Chosen to catch at least {percent} of the {wording.rows} that {wording.positive}.",
-        "top": f"Chosen to flag no more than {evaluation.counted(number)}.",
+        "top": f"Chosen to flag no more than {evaluation.count_of_rows(number)}.",
         "share": f"Chosen to flag no more than {percent} of the {wording.rows}.",
     }
     balance = f"Chosen to balance false alarms against missed cases (method: {rule_name(rule, None)})."
     return goals.get(rule.kind, balance)
 
 
-def _tuning_source(evaluation: Evaluation, data: ChosenOn) -> str:
+def _tuning_source(evaluation: Evaluation, data: TuningRecord) -> str:
     source = f"{data.file}, where {filters_in_words(data.filters)}" if data.filters else data.file
-    return f"The choice was based on {evaluation.counted(round(data.rows))} (source: {source})."
+    return f"The choice was based on {evaluation.count_of_rows(round(data.rows))} (source: {source})."
 
 
 def _threshold_origin(evaluation: Evaluation) -> str:
     """Explain in lay words how the threshold was chosen."""
     (rule, confidence), data = rule_in_use(evaluation), tuned_on(evaluation)
-    if rule is None and not tuned_afresh(evaluation):
+    if rule is None and not is_tuned_on_this_file(evaluation):
         return "Left at the default." if evaluation.chosen_threshold is None else "Set manually."
     if rule is None:
         rule, data = read_rule("bep"), current_tuning_data(evaluation)
@@ -105,15 +110,15 @@ def _threshold_origin(evaluation: Evaluation) -> str:
 
 def validation_section(evaluation: Evaluation) -> list[Block]:
     """Return the results on the validation set next to those on the test set."""
-    if not evaluation.has_threshold or not shows_tuning_rows(evaluation):
+    if not evaluation.has_threshold or not reports_validation_set(evaluation):
         return []
-    splits, wording = (on_tuning_rows(evaluation), evaluation), evaluation.wording
+    splits, wording = (on_validation_set(evaluation), evaluation), evaluation.wording
     rows = [[f"Number of {wording.rows}", *(formatting.count(split.predictions.size) for split in splits)]]
     for metric in (CATALOGUE[key] for key in VALIDATION_METRICS):
         rows.append(
             [metric.name, *(format_value(metric, split.value(metric.key), wording) for split in splits)]
         )
-    if costs := bill_of(evaluation):
+    if costs := cost_summary(evaluation):
         stories = [split.task.story(split) for split in splits]
         label = stories[1].total_label if wording.per else costs.name
         rows.append([label, *(total_cell(story.current.slots) for story in stories)])
@@ -126,7 +131,7 @@ def validation_section(evaluation: Evaluation) -> list[Block]:
     ]
 
 
-def example_section(evaluation: Evaluation, listing: Listing) -> list[Block]:
+def example_section(evaluation: Evaluation, listing: RowSelection) -> list[Block]:
     if not len(listing.rows):
         return []
     predictions, roles = evaluation.predictions, evaluation.predictions.roles
@@ -140,14 +145,17 @@ def example_section(evaluation: Evaluation, listing: Listing) -> list[Block]:
     rows = np.transpose(
         [[phrases.clipped(cell, 160) for cell in examples.columns[name].texts()] for name in names]
     )
-    return [Heading("Some of the worst errors", 3), Table(names, rows.tolist(), words=range(len(names)))]
+    return [
+        Heading("Some of the worst errors", 3),
+        Table(names, rows.tolist(), text_columns=range(len(names))),
+    ]
 
 
 def provenance(evaluation: Evaluation) -> Table:
     predictions = evaluation.predictions
-    tested = evaluation.counted(predictions.size)
-    if predictions.labelled > predictions.size:
-        tested = f"{tested}, out of {formatting.count(predictions.labelled)} with a known answer"
+    tested = evaluation.count_of_rows(predictions.size)
+    if predictions.n_labelled > predictions.size:
+        tested = f"{tested}, out of {formatting.count(predictions.n_labelled)} with a known answer"
     if weight := predictions.roles.weight:
         tested = f"{tested}, weighted by “{weight}”"
     rows = [
@@ -155,9 +163,9 @@ def provenance(evaluation: Evaluation) -> Table:
         ["Checksum (SHA-256)", Markup("<code>{}</code>").format(predictions.table.digest)],
         ["Model", evaluation.model.name],
         ["Tested on", tested],
-        ["Excluded", evaluation.counted(predictions.dropped)],
+        ["Excluded", evaluation.count_of_rows(predictions.dropped)],
         ["Filter", filters_in_words(evaluation.settings.filters) or "none"],
         *([["Threshold", _threshold_origin(evaluation)]] if evaluation.has_threshold else []),
         ["Created", f"{date.today().isoformat()}, with Breakeven {__version__}"],
     ]
-    return Table([], rows, words=(0, 1))
+    return Table([], rows, text_columns=(0, 1))

@@ -3,8 +3,8 @@
 import pytest
 
 from dashboard.errors import InputError
+from dashboard.intake.read_errors import AmbiguousFileError
 from dashboard.intake.reading import File, read_files
-from dashboard.intake.refusals import Ambiguous
 from dashboard.settings import Reading, Settings
 from tests.command import run
 from tests.intake.tables import read, table_values
@@ -91,7 +91,7 @@ def test_changing_a_guess_offers_the_readable_encodings_with_previews(encoding, 
     files = [File("a.csv", encoded([word], encoding))]
     (finding,) = read_files(files, Reading()).findings
     asking = finding.remedy.apply(Settings())
-    with pytest.raises(Ambiguous, match="--encoding") as raised:
+    with pytest.raises(AmbiguousFileError, match="--encoding") as raised:
         read_files(files, asking.reading)
     assert raised.value.previews[encoding] == word
     assert "utf-8" not in raised.value.candidates
@@ -101,7 +101,7 @@ def test_changing_a_guess_offers_the_readable_encodings_with_previews(encoding, 
 
 
 def test_utf8_is_offered_where_only_a_few_bytes_are_broken():
-    with pytest.raises(Ambiguous) as raised:
+    with pytest.raises(AmbiguousFileError) as raised:
         read(encoded(["да", "нет"] * 20, "utf-8") + b"\xe9,0.5\n", encoding="ask")
     assert raised.value.previews["utf-8"] == "да"
 
@@ -115,7 +115,7 @@ def test_the_command_can_be_told_never_to_guess(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("words", [["cat", "dog"], ["да", "нет"]])
 def test_utf16_without_a_mark_that_is_valid_utf8_too_raises_a_question(words, encoding):
-    with pytest.raises(Ambiguous, match="--encoding") as raised:
+    with pytest.raises(AmbiguousFileError, match="--encoding") as raised:
         read(data := encoded(words, encoding))
     (answer,) = raised.value.answers
     assert table_values(read(data, own=answer.value))["label"] == words

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.findings import once_each
+from dashboard.findings import merge_similar
+from dashboard.intake.read_errors import AmbiguousFileError
 from dashboard.intake.reading import File, read_files
-from dashboard.intake.refusals import Ambiguous
 from dashboard.messages import Flag, for_page
 from dashboard.settings import Reading
 from tests.intake.tables import CLEAN, CSV, ROWS, read, table_values
@@ -76,7 +76,7 @@ def test_skipped_rows_are_reported(kind, expected):
 
 def test_notes_that_differ_only_in_source_and_row_number_are_merged():
     files = [File(f"{name}.csv", ("Results\n" + "\n" * gap + CSV).encode()) for gap, name in enumerate("abc")]
-    findings = once_each(read_files(files, Reading()).findings)
+    findings = merge_similar(read_files(files, Reading()).findings)
     (note,) = (finding for finding in findings if finding.code == "skipped-rows")
     assert note.text.startswith("In 'a.csv': The table starts in row 2.")
     assert "'b.csv' and 'c.csv'" in note.text
@@ -171,7 +171,7 @@ def test_the_user_can_say_whether_there_is_a_header():
     ],
 )
 def test_an_ambiguous_file_raises_a_question_and_each_answer_reads_it(text, field, option):
-    with pytest.raises(Ambiguous, match=option) as raised:
+    with pytest.raises(AmbiguousFileError, match=option) as raised:
         read(text)
     first, second = (table_values(read(text, own=answer.value)) for answer in raised.value.answers)
     assert raised.value.field == field
@@ -186,7 +186,7 @@ def test_an_ambiguous_file_raises_a_question_and_each_answer_reads_it(text, fiel
     ],
 )
 def test_a_question_keeps_its_options_out_of_its_text(text, options):
-    with pytest.raises(Ambiguous) as raised:
+    with pytest.raises(AmbiguousFileError) as raised:
         read(text)
     assert raised.value.options == options
     assert "--" not in for_page(raised.value.message)
@@ -194,7 +194,7 @@ def test_a_question_keeps_its_options_out_of_its_text(text, options):
 
 def test_a_question_about_one_of_several_sources_names_the_option_for_that_source():
     files = [File("a.csv", CSV.encode()), File("b.csv", b"a,b;c\nd,e;f\n")]
-    with pytest.raises(Ambiguous) as raised:
+    with pytest.raises(AmbiguousFileError) as raised:
         read_files(files, Reading())
     assert raised.value.cause == "In 'b.csv': The delimiter could be a comma or a semicolon."
     assert raised.value.options == (Flag("--read", "b.csv:delimiter=…"),)

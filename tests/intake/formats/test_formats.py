@@ -17,7 +17,7 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake import limits
-from dashboard.intake.refusals import Ambiguous
+from dashboard.intake.read_errors import AmbiguousFileError
 from tests.intake.tables import CLEAN, CSV, ROWS, parquet, read, table_values, workbook, zipped
 from tests.reading import read_bytes, read_path
 
@@ -196,7 +196,7 @@ def test_weka_regression_is_read():
     ids=["workbook", "zip", "JSON"],
 )
 def test_among_several_tables_the_user_chooses(content, names):
-    with pytest.raises(Ambiguous, match="--sheet") as raised:
+    with pytest.raises(AmbiguousFileError, match="--sheet") as raised:
         read(content)
     assert (raised.value.field, (*raised.value.candidates,)) == ("sheet", names)
     table = read(content, sheet=names[1])

@@ -3,7 +3,7 @@
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.intake import Unsure, load
+from dashboard.intake import AmbiguousRolesError, load
 from dashboard.intake.reading import File, read_files
 from dashboard.settings import Reading
 from tests.intake.tables import read
@@ -86,9 +86,9 @@ def test_the_user_can_ask_for_lines():
 
 @pytest.mark.parametrize(("name", "lacks"), [("ref.txt", "predictions"), ("hyp.txt", "truth")])
 def test_one_file_waits_for_the_other(name, lacks):
-    with pytest.raises(Unsure, match="--with") as raised:
+    with pytest.raises(AmbiguousRolesError, match="--with") as raised:
         load(read("\n".join(LINES["one comma each"]), name))
-    assert raised.value.lacks == lacks
+    assert raised.value.missing_role == lacks
 
 
 @pytest.mark.parametrize("name", ["README", "readme.txt", "notes.md"])

@@ -4,8 +4,21 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.intake.roles.sides import invert_scores
-from tests.intake.made import codes, confidence, cut, cut2, from_text, loaded, p, p2, q, said, worded, y
+from dashboard.intake.roles.binary_scores import invert_scores
+from tests.intake.synthetic import (
+    codes,
+    confidence,
+    finding_texts,
+    from_text,
+    loaded,
+    named_labels,
+    p,
+    p2,
+    q,
+    y,
+    y_pred,
+    y_pred2,
+)
 
 SCORES = [0.9, 0.2, 0.4]
 
@@ -53,7 +66,7 @@ def test_single_class_file_loads_with_a_warning_and_either_positive_class():
         ({"score": p}, p, False),
         ({"p0": q, "p1": p}, q, False),
         ({"prob_1": p}, q, True),
-        ({"prediction_label": cut, "prediction_score": confidence}, q, True),
+        ({"prediction_label": y_pred, "prediction_score": confidence}, q, True),
     ],
 )
 def test_changing_the_positive_class_inverts_only_scores_whose_class_is_known(columns, expected, is_reported):
@@ -66,14 +79,14 @@ def test_changing_the_positive_class_inverts_only_scores_whose_class_is_known(co
 def test_confidence_is_converted_at_any_threshold_and_as_a_percentage():
     flagged = (p >= 0.3).astype(int)
     low = loaded({"y": y, "prediction_label": flagged, "prediction_score": np.where(flagged, p, q)})
-    percent = loaded({"y": y, "pred": cut, "confidence": (100 * confidence).round(2)})
+    percent = loaded({"y": y, "pred": y_pred, "confidence": (100 * confidence).round(2)})
     np.testing.assert_array_equal(low.models[0].scores, p)
     np.testing.assert_array_equal(percent.models[0].scores, (100 * p).round(2))
 
 
 def test_high_probabilities_with_a_high_threshold_are_not_a_confidence():
     high = 0.5 + p / 2
-    np.testing.assert_array_equal(loaded({"y": y, "pred": cut, "prob": high}).models[0].scores, high)
+    np.testing.assert_array_equal(loaded({"y": y, "pred": y_pred, "prob": high}).models[0].scores, high)
 
 
 def test_two_logits_are_scored_by_their_difference():
@@ -82,16 +95,22 @@ def test_two_logits_are_scored_by_their_difference():
 
 
 def test_score_is_inverted_if_its_labels_show_it_is_for_the_negative_class():
-    predictions = loaded({"actual": worded(y, "a", "b"), "pred": worded(cut, "a", "b"), "score": q})
+    predictions = loaded(
+        {"actual": named_labels(y, "a", "b"), "pred": named_labels(y_pred, "a", "b"), "score": q}
+    )
     np.testing.assert_array_equal(predictions.models[0].scores, p)
     assert predictions.roles.positive == "b"
-    assert "'score' is the score for 'a', so it was inverted" in said(predictions)
+    assert "'score' is the score for 'a', so it was inverted" in finding_texts(predictions)
 
 
 def test_labels_that_only_anticorrelate_with_the_score_give_a_warning():
-    predictions = loaded({"actual": worded(y, "a", "b"), "pred": worded(cut2, "a", "b"), "score": q})
+    predictions = loaded(
+        {"actual": named_labels(y, "a", "b"), "pred": named_labels(y_pred2, "a", "b"), "score": q}
+    )
     np.testing.assert_array_equal(predictions.models[0].scores, q)
-    assert predictions.roles.positive == "b" and "a high score from 'score' means 'a'" in said(predictions)
+    assert predictions.roles.positive == "b" and "a high score from 'score' means 'a'" in finding_texts(
+        predictions
+    )
 
 
 def test_flip_inverts_only_the_named_models():
@@ -110,15 +129,17 @@ def test_inverting_probabilities_preserves_ties_and_creates_none():
 
 
 def test_choosing_one_column_of_a_model_selects_only_its_partner():
-    columns = {"y": y, "rf_pred": cut, "rf_proba": p, "svm_pred": cut2, "svm_proba": p2}
+    columns = {"y": y, "rf_pred": y_pred, "rf_proba": p, "svm_pred": y_pred2, "svm_proba": p2}
     assert loaded(columns, scores=("svm_proba",)).roles.predicted == ("svm_pred",)
     assert loaded(columns, predicted=("rf_pred",)).roles.scores == ("rf_proba",)
     assert loaded(columns, predicted=()).roles.scores == ("rf_proba", "svm_proba")
-    assert loaded({"y": y, "pred": cut, "a_prob": p, "b_prob": p2}, scores=("b_prob",)).roles.predicted == ()
+    assert (
+        loaded({"y": y, "pred": y_pred, "a_prob": p, "b_prob": p2}, scores=("b_prob",)).roles.predicted == ()
+    )
 
 
 def test_labels_of_one_model_are_not_paired_with_scores_of_another():
-    assert [model.name for model in loaded({"y": y, "rf_proba": p, "svm_pred": cut2}).models] == [
+    assert [model.name for model in loaded({"y": y, "rf_proba": p, "svm_pred": y_pred2}).models] == [
         "rf_proba",
         "svm_pred",
     ]

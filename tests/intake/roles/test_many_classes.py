@@ -5,20 +5,20 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake.limits import MAX_CLASSES
-from tests.intake.made import (
+from tests.intake.synthetic import (
     PETS,
     TAGS,
-    chances,
+    finding_texts,
     from_text,
-    given,
-    has,
     joined,
     k,
     loaded,
     per_class,
     probs,
     probs2,
-    said,
+    tag_predicted,
+    tag_scores,
+    tag_truth,
     top,
     top2,
 )
@@ -37,7 +37,7 @@ def test_class_unknown_to_the_model_scores_zero_with_a_warning():
     truth = np.where(np.arange(len(k)) < 5, "ant", PETS[k])
     predictions = loaded({"label": truth, **per_class("p_{}", PETS, probs)})
     np.testing.assert_array_equal(predictions.models[0].scores, np.column_stack([np.zeros(len(k)), probs]))
-    assert "no score for 'ant'" in said(predictions)
+    assert "no score for 'ant'" in finding_texts(predictions)
 
 
 def test_missing_class_column_is_an_error_unless_there_are_predicted_labels():
@@ -45,7 +45,7 @@ def test_missing_class_column_is_an_error_unless_there_are_predicted_labels():
     with pytest.raises(InputError, match="no score for 'sea lion'"):
         loaded(columns)
     predictions = loaded({**columns, "pred": PETS[top]})
-    assert predictions.models[0].scores is None and "no score for 'sea lion'" in said(predictions)
+    assert predictions.models[0].scores is None and "no score for 'sea lion'" in finding_texts(predictions)
 
 
 def test_numbered_columns_are_never_matched_to_names_by_position():
@@ -60,7 +60,7 @@ def test_numbered_columns_are_never_matched_to_names_by_position():
 def test_rounded_probabilities_are_unchanged_and_reported():
     predictions = loaded({"label": k, **per_class("p{}", range(3), probs.round(2))})
     np.testing.assert_array_equal(predictions.models[0].scores, probs.round(2))
-    assert "differ from 1 by up to 0.01" in said(predictions)
+    assert "differ from 1 by up to 0.01" in finding_texts(predictions)
 
 
 def test_each_model_gets_its_own_class_columns_and_labels():
@@ -95,11 +95,11 @@ def test_clusters_keep_their_own_names_including_the_noise_cluster():
 
 
 def test_label_scores_of_two_models_are_matched_by_name():
-    scores = per_class("{}_new_score", TAGS[::-1], chances[:, ::-1]) | per_class(
-        "{}_old_score", TAGS, chances / 2
+    scores = per_class("{}_new_score", TAGS[::-1], tag_scores[:, ::-1]) | per_class(
+        "{}_old_score", TAGS, tag_scores / 2
     )
-    new, old = loaded({**per_class("{}_true", TAGS, has), **scores}).models
-    np.testing.assert_equal([new.scores, old.scores, new.predicted], [chances, chances / 2, None])
+    new, old = loaded({**per_class("{}_true", TAGS, tag_truth), **scores}).models
+    np.testing.assert_equal([new.scores, old.scores, new.predicted], [tag_scores, tag_scores / 2, None])
 
 
 @pytest.mark.parametrize(
@@ -114,9 +114,12 @@ def test_empty_row_is_a_row_with_no_labels(text):
 
 def test_blank_means_no_among_ticks_but_missing_among_zeros():
     ticked = loaded(
-        {**per_class("true_{}", TAGS, np.where(has, "x", "")), **per_class("pred_{}", TAGS, given)}
+        {
+            **per_class("true_{}", TAGS, np.where(tag_truth, "x", "")),
+            **per_class("pred_{}", TAGS, tag_predicted),
+        }
     )
-    np.testing.assert_array_equal(ticked.truth, has)
+    np.testing.assert_array_equal(ticked.truth, tag_truth)
     with_blank = from_text("a_true,b_true,a_pred,b_pred\n1,0,1,1\n0,,0,0\n0,1,0,1\n1,1,0,0\n")
     assert with_blank.rows.tolist() == [0, 2, 3]
 
@@ -128,10 +131,14 @@ def test_label_that_is_only_predicted_is_kept():
 
 
 def test_space_separated_labels_are_split_if_the_task_is_given():
-    predictions = loaded({"true": joined(has, " "), "pred": joined(given, " ")}, task="multilabel")
-    np.testing.assert_equal([predictions.truth, predictions.models[0].predicted], [has == 1, given == 1])
+    predictions = loaded(
+        {"true": joined(tag_truth, " "), "pred": joined(tag_predicted, " ")}, task="multilabel"
+    )
+    np.testing.assert_equal(
+        [predictions.truth, predictions.models[0].predicted], [tag_truth == 1, tag_predicted == 1]
+    )
 
 
 def test_label_without_a_score_column_is_an_error():
     with pytest.raises(InputError, match="no score for 'rock'"):
-        loaded({**per_class("{}_true", TAGS, has), **per_class("{}_prob", TAGS[:2], chances)})
+        loaded({**per_class("{}_true", TAGS, tag_truth), **per_class("{}_prob", TAGS[:2], tag_scores)})

@@ -7,8 +7,8 @@ from dashboard.errors import InputError
 from dashboard.intake.roles.missing import format_coverage
 from dashboard.intake.roles.stacking import has_one_truth_per_id
 from dashboard.messages import for_page, with_names
-from tests.intake.made import confidence, cut, cut2, loaded, logit, noise, p, p2, y
 from tests.intake.roles.test_detection import AMBIGUOUS
+from tests.intake.synthetic import confidence, loaded, logit, noise, p, p2, y, y_pred, y_pred2
 
 
 @pytest.mark.parametrize("layout", AMBIGUOUS)
@@ -34,7 +34,7 @@ def test_display_names_reach_the_reason_for_a_missing_row():
     ("columns", "code", "other"),
     [
         (
-            {"a_pred": cut, "a_conf": confidence, "b_pred": cut2, "b_conf": np.maximum(p2, 1 - p2)},
+            {"a_pred": y_pred, "a_conf": confidence, "b_pred": y_pred2, "b_conf": np.maximum(p2, 1 - p2)},
             "confidence-scores",
             "'b_conf'",
         ),

@@ -1,15 +1,13 @@
 import numpy as np
 import pytest
 
-from dashboard.intake import against_rest, keep, load
+from dashboard.intake import apply_filter, load, to_one_vs_rest
 from dashboard.settings import Filter
-from tests.intake.made import (
+from tests.intake.synthetic import (
     PETS,
     SIZE,
     age,
     fold,
-    guess,
-    guess2,
     ids,
     k,
     loaded,
@@ -17,6 +15,8 @@ from tests.intake.made import (
     p2,
     per_class,
     price,
+    price_pred,
+    price_pred2,
     probs,
     probs2,
     q,
@@ -69,14 +69,14 @@ def test_blocks_with_different_truths_are_unaligned_methods():
 
 
 def test_grid_search_gives_a_model_for_each_pair_of_hyperparameters():
-    grid = [(0, 0.1, guess), (0, 0.5, guess2), (1, 0.1, guess + 1), (1, 0.5, guess + 2)]
+    grid = [(0, 0.1, price_pred), (0, 0.5, price_pred2), (1, 0.1, price_pred + 1), (1, 0.5, price_pred + 2)]
     blocks = (
         {"pred": predicted, "obs": price, "rowIndex": ids, "alpha": a, "lambda": b}
         for a, b, predicted in grid
     )
     predictions = loaded(stacked(*blocks))
     assert len(predictions.models) == 4
-    np.testing.assert_array_equal(predictions.model("alpha=1 lambda=0.1").predicted, guess + 1)
+    np.testing.assert_array_equal(predictions.model("alpha=1 lambda=0.1").predicted, price_pred + 1)
 
 
 def test_only_columns_constant_across_models_are_slices():
@@ -89,12 +89,14 @@ def test_each_model_keeps_its_own_rows_after_a_filter_and_one_vs_rest():
         {"model": name, "fold": fold, "y": PETS[k], **per_class("p_{}", PETS, scores)}
         for name, scores in (("a", probs), ("b", probs2))
     )
-    view = against_rest(keep(loaded(stacked(*blocks)), Filter("fold", ("2",))), "dog")
-    np.testing.assert_array_equal(view.on_rows_of(view.model("b")).rows, SIZE + np.flatnonzero(fold == 2))
+    view = to_one_vs_rest(apply_filter(loaded(stacked(*blocks)), Filter("fold", ("2",))), "dog")
+    np.testing.assert_array_equal(
+        view.with_model_rows(view.model("b")).rows, SIZE + np.flatnonzero(fold == 2)
+    )
 
 
 def test_filter_on_the_model_column_selects_a_model():
-    (model,) = keep(loaded(two_models()), Filter("model", ("ridge",))).models
+    (model,) = apply_filter(loaded(two_models()), Filter("model", ("ridge",))).models
     np.testing.assert_array_equal(model.scores, p2)
 
 

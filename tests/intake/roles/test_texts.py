@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
-from tests.intake.made import loaded, logprobs, rewritten, rewritten2, said, sentences
+from tests.intake.synthetic import finding_texts, loaded, logprobs, rewritten, rewritten2, sentences
 
 A, B, C = "the red door is open", "a cat sleeps all day", "rain fell on the hills"
 totals, lengths = np.array([-sum(row) for row in logprobs]), np.array([len(row) for row in logprobs])
@@ -21,7 +21,7 @@ def test_row_can_have_several_references_and_blanks_are_ignored(references):
 def test_empty_output_is_kept_but_a_row_without_a_reference_is_excluded():
     predictions = loaded({"reference": [A, B, None, C], "output": [A, None, C, "None"]})
     assert predictions.models[0].predicted.tolist() == [A, "", "None"]
-    assert [excluded.rows.tolist() for excluded in predictions.left_out] == [[2]]
+    assert [excluded.rows.tolist() for excluded in predictions.excluded] == [[2]]
 
 
 @pytest.mark.parametrize("cells", [logprobs, [str(row) for row in logprobs]])
@@ -56,7 +56,7 @@ def test_each_model_gets_its_own_log_probabilities():
 def test_loss_and_token_count_give_the_summed_loss_of_each_row(header, values, reported):
     predictions = loaded({header: values, "n_tokens": lengths})
     np.testing.assert_allclose(predictions.models[0].token_loss, np.column_stack([totals, lengths]))
-    assert reported in said(predictions) and bool(predictions.findings) == bool(reported)
+    assert reported in finding_texts(predictions) and bool(predictions.findings) == bool(reported)
 
 
 def test_first_token_without_a_value_is_skipped():

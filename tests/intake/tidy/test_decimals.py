@@ -2,7 +2,7 @@
 
 import pytest
 
-from dashboard.intake.refusals import Ambiguous
+from dashboard.intake.read_errors import AmbiguousFileError
 from tests.intake.tables import read, table_values, workbook
 
 ROWS = [["sales", "share"], ["12.345.678", 0.5], ["1.234", 0.25], ["987", 1.125]]
@@ -19,7 +19,7 @@ def test_two_dots_indicate_thousands_separators(content):
 
 def test_a_neighbouring_column_with_one_dot_raises_a_question():
     text = "y,p\n1.200.000,999.500\n950,987\n"
-    with pytest.raises(Ambiguous, match=r"column 'p', '999\.500'"):
+    with pytest.raises(AmbiguousFileError, match=r"column 'p', '999\.500'"):
         read(text)
     assert table_values(read(text, decimal=",")) == {"y": [1_200_000, 950], "p": [999_500, 987]}
 

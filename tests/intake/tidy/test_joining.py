@@ -1,7 +1,7 @@
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.intake.refusals import Ambiguous
+from dashboard.intake.read_errors import AmbiguousFileError
 from dashboard.intake.tidy.joining import join
 from dashboard.messages import Flag
 from tests.intake.tables import read, table_values
@@ -62,7 +62,7 @@ def test_rows_without_an_id_are_paired_by_position_with_a_finding():
 
 def test_two_ids_that_disagree_raise_a_question():
     files = "user_id,item_id,y\n1,1,0\n2,2,1\n", "user_id,item_id,p\n1,2,0.1\n2,1,0.2\n"
-    with pytest.raises(Ambiguous, match="--join-on") as raised:
+    with pytest.raises(AmbiguousFileError, match="--join-on") as raised:
         joined(*files)
     choices = ["user_id", "item_id", "by-position"]
     assert [*raised.value.candidates] == choices
@@ -71,7 +71,7 @@ def test_two_ids_that_disagree_raise_a_question():
 
 
 def test_an_index_that_only_partly_matches_is_not_trusted():
-    with pytest.raises(Ambiguous):
+    with pytest.raises(AmbiguousFileError):
         joined(",y\n7,1\n2,0\n9,1\n", ",p\n4,0.1\n1,0.2\n2,0.3\n")
 
 

@@ -10,8 +10,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import breakeven
+from dashboard.intake.read_errors import AmbiguousFileError
 from dashboard.intake.reading import read_files
-from dashboard.intake.refusals import Ambiguous
 from dashboard.intake.source import from_paths
 from dashboard.settings import Reading, Settings
 from tests.command import run, scored
@@ -185,7 +185,7 @@ def test_a_default_has_an_undo_that_previews_the_choices_and_a_choice_has_none()
     paths = ["t.csv", "p.csv"]
     (line,) = read(*paths).findings
     asking = line.remedy.apply(Settings())
-    with pytest.raises(Ambiguous) as raised:
+    with pytest.raises(AmbiguousFileError) as raised:
         read(*paths, reading=asking.reading)
     assert line.is_default
     assert raised.value.previews == {
@@ -219,7 +219,7 @@ def test_sheets_are_matched_as_files_are():
 def test_the_question_about_sheets_offers_those_that_can_be_joined():
     truth, scores = TRUTH.assign(id=NAMES), SCORES.assign(id=NAMES)
     book = write_sheets(answers=truth, model=scores[:60], other=scores[:7].assign(id=list("abcdefg")))
-    with pytest.raises(Ambiguous, match="or several to join") as raised:
+    with pytest.raises(AmbiguousFileError, match="or several to join") as raised:
         read(book)
     assert {*raised.value.candidates} == {"answers", "model", "other", "answers|model"}
     assert raised.value.previews["answers"] == "120 rows: label and id"
@@ -228,7 +228,7 @@ def test_the_question_about_sheets_offers_those_that_can_be_joined():
 
 def test_sheets_that_cannot_be_joined_are_only_offered_alone():
     rows = TRUTH.assign(score=SCORE, id=NAMES)
-    with pytest.raises(Ambiguous, match=r"Choose one \(") as raised:
+    with pytest.raises(AmbiguousFileError, match=r"Choose one \(") as raised:
         read(write_sheets(train=rows[:80], test=rows[80:]))
     assert [*raised.value.candidates] == ["train", "test"]
 

@@ -29,7 +29,7 @@ def test_each_partition_uses_its_own_decimal_separator(other, values):
 
 def test_validation_and_joined_files_use_their_own_decimal_separators():
     files = [File("a.csv", COMMAS), File("b.csv", POINTS)]
-    tuned = read_files(files, Settings().with_own("b.csv", "use", "tuning").reading)
+    tuned = read_files(files, Settings().with_source_option("b.csv", "use", "tuning").reading)
     assert table_values(tuned)["predicted"] == [1.25, 1000.5, 1.234, 0.5]
     joined = table_values(read_files(files, Reading()))
     assert (joined["predicted"], joined["predicted (b)"]) == ([1.25, 1000.5], [1.234, 0.5])

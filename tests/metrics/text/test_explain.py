@@ -8,7 +8,9 @@ from metrics.text import ngram_overlap, rouge_overlap
 
 def matched(marked):
     return [
-        token.text for token, status in zip(marked.tokens, marked.fates, strict=True) if status == "matched"
+        token.text
+        for token, status in zip(marked.tokens, marked.statuses, strict=True)
+        if status == "matched"
     ]
 
 
@@ -19,7 +21,7 @@ def random_pairs():
 
 def test_a_word_used_more_often_than_in_the_reference_is_clipped():
     overlap = ngram_overlap("the cat sat", "the the dog")
-    assert overlap.candidate.fates == ("matched", "clipped", "unmatched")
+    assert overlap.candidate.statuses == ("matched", "clipped", "unmatched")
     assert matched(overlap.references[0]) == ["the"]
 
 
@@ -50,4 +52,4 @@ def test_the_marked_subsequence_is_common_and_as_long_as_rouge_scores():
 
 def test_an_empty_output_matches_nothing():
     assert matched(rouge_overlap("a b", "").references[0]) == []
-    assert ngram_overlap("a b", "", order=3).references[0].fates == ("unmatched", "unmatched")
+    assert ngram_overlap("a b", "", order=3).references[0].statuses == ("unmatched", "unmatched")

@@ -11,7 +11,7 @@ from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from dashboard.tasks.text import language_models, model_scores
 from dashboard.tasks.text.evaluation import summary_for
-from dashboard.tasks.text.one_row import scored_row
+from dashboard.tasks.text.one_row import token_logprobs_of_row
 from dashboard.tasks.text.pairs import MODEL_KEYS, OVERLAP_KEYS
 from metrics.catalogue import CATALOGUE
 from metrics.text import EmbeddingScores
@@ -54,7 +54,7 @@ def test_the_language_model_gives_the_reference_perplexities_and_pools_them():
     assert list(loss.columns["tokens"]) == list(tokens)
     assert loss.by_row() == pytest.approx(expected, rel=1e-4)
     assert loss.score() == pytest.approx(np.exp(np.average(np.log(expected), weights=tokens)), rel=1e-4)
-    assert [token for token, _ in scored_row(evaluation, 4)] == ["Thanks", " again"]
+    assert [token for token, _ in token_logprobs_of_row(evaluation, 4)] == ["Thanks", " again"]
 
 
 def test_in_the_sample_a_negation_and_a_swap_outscore_a_paraphrase_on_every_metric():

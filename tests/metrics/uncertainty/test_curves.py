@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn.metrics import roc_curve
 
 from metrics.ranking import Ranking
-from metrics.uncertainty import Tally, curve_bands, leads, rank_steps
+from metrics.uncertainty import Tally, curve_bands, dominance_ranges, rank_steps
 
 
 def ranked(order):
@@ -13,11 +13,11 @@ def ranked(order):
 
 
 def test_a_dominating_curve_is_better_in_every_range():
-    assert leads(ranked("++-+--"), ranked("+-+-+-")) == [(pytest.approx(1 / 3), 1, True)]
+    assert dominance_ranges(ranked("++-+--"), ranked("+-+-+-")) == [(pytest.approx(1 / 3), 1, True)]
 
 
 def test_crossing_curves_are_each_better_in_one_range():
-    assert leads(ranked("+--+"), ranked("-++-")) == [(0, 0.5, True), (0.5, 1, False)]
+    assert dominance_ranges(ranked("+--+"), ranked("-++-")) == [(0, 0.5, True), (0.5, 1, False)]
 
 
 def test_identical_curves_tie_despite_rounding_in_the_weights():
@@ -28,13 +28,16 @@ def test_identical_curves_tie_despite_rounding_in_the_weights():
         generator.random(500),
     )
     assert (
-        leads(Ranking.of(truth, scores, weights), Ranking.of(truth[::-1], scores[::-1], weights[::-1])) == []
+        dominance_ranges(
+            Ranking.of(truth, scores, weights), Ranking.of(truth[::-1], scores[::-1], weights[::-1])
+        )
+        == []
     )
 
 
 def test_curves_can_cross_inside_a_tie():
     constant = Ranking.of(np.array([True, True, False, False]), np.zeros(4))
-    assert leads(constant, ranked("-++-")) == [(0, 0.5, True), (0.5, 1, False)]
+    assert dominance_ranges(constant, ranked("-++-")) == [(0, 0.5, True), (0.5, 1, False)]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -42,7 +45,7 @@ def test_dominance_ranges_agree_with_scikit_learns_curves(seed):
     generator = np.random.default_rng(seed)
     truth = generator.random(80) < 0.4
     scores = [np.round(truth + generator.normal(size=80), seed % 3) for _ in range(2)]
-    result = leads(*(Ranking.of(truth, model_scores) for model_scores in scores))
+    result = dominance_ranges(*(Ranking.of(truth, model_scores) for model_scores in scores))
     recalls = generator.random(300)
     a, b = (np.interp(recalls, *roc_curve(truth, model_scores)[1::-1]) for model_scores in scores)
     for recall, gap in zip(recalls, b - a, strict=True):

@@ -5,7 +5,7 @@ from scipy import stats
 
 from metrics.uncertainty import holm, mcnemar, wilson
 from metrics.uncertainty.distributions import t_critical, t_p_value
-from metrics.uncertainty.shares import ShareSums
+from metrics.uncertainty.proportions import ProportionSums
 from metrics.undefined import Undefined, reason_of
 
 
@@ -31,13 +31,13 @@ def test_wilson_rejects_an_invalid_proportion(part, whole):
 
 
 def test_equal_weights_of_any_size_give_the_unweighted_interval():
-    weighted, unweighted = ShareSums(30 * 7, 10 * 7, (30 * 49, 10 * 49)).interval, wilson(30, 40)
+    weighted, unweighted = ProportionSums(30 * 7, 10 * 7, (30 * 49, 10 * 49)).interval, wilson(30, 40)
     assert (weighted.low, weighted.high) == pytest.approx((unweighted.low, unweighted.high))
 
 
 def test_one_large_weight_reduces_the_effective_sample_size():
     # Weights 1, 1, 1 and 9, all successes, give an effective size of 12² / 84.
-    assert ShareSums(12, 0, (84, 0)).interval.low == pytest.approx(wilson(144 / 84, 144 / 84).low)
+    assert ProportionSums(12, 0, (84, 0)).interval.low == pytest.approx(wilson(144 / 84, 144 / 84).low)
 
 
 @pytest.mark.parametrize(

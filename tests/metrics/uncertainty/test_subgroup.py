@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom, norm
 
-from metrics.uncertainty.subgroup import shortfall_p
+from metrics.uncertainty.subgroup import subgroup_p_value
 
 
 def p_of(values, observed, size, count=None, searched=1):
     count = np.ones(len(values)) if count is None else count
     overall = np.average(values, weights=count)
-    return shortfall_p(lambda rows: values[rows].mean(), observed, overall, size, count, searched)
+    return subgroup_p_value(lambda rows: values[rows].mean(), observed, overall, size, count, searched)
 
 
 def test_p_value_of_a_proportion_is_near_the_exact_bonferroni_value():

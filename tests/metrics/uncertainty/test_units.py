@@ -9,7 +9,7 @@ from metrics.catalogue import CATALOGUE
 from metrics.rules import parse_rule
 from metrics.stability import stability
 from metrics.uncertainty import Tally, delong_test, delong_variance, sources
-from metrics.uncertainty.cells import RATES, Cells
+from metrics.uncertainty.cells import RATES, ConfusionCells
 from metrics.uncertainty.distributions import (
     chi_square_p_value,
     fisher_p_value,
@@ -18,8 +18,8 @@ from metrics.uncertainty.distributions import (
 )
 from metrics.uncertainty.methods import Sampling, metric_intervals
 from metrics.uncertainty.pairs import metric_differences
+from metrics.uncertainty.proportions import ProportionSums
 from metrics.uncertainty.runs import corrected_t_test
-from metrics.uncertainty.shares import ShareSums
 from tests.shared import shared
 
 random = np.random.default_rng(0)
@@ -93,12 +93,17 @@ def test_cumulative_cells_match_recomputing_at_each_threshold(unit):
         np.array([2, *sorted(SCORES[:5], reverse=True), 0]),
         Sampling(np.arange(300) % 3 + 1.0, OTHER_SCORES, unit=unit),
     )
-    cells = Cells.of(TRUTH, SCORES, thresholds, sampling)
+    cells = ConfusionCells.of(TRUTH, SCORES, thresholds, sampling)
     for index, threshold in enumerate(thresholds):
         tally = Tally((TRUTH, threshold <= SCORES), sampling.count, sampling.weight, unit)
         for key in RATES:
-            recomputed = ShareSums.of(tally, *sources.decisions(*tally.columns).shares[key](*tally.columns))
-            assert cells.rate(key).at(index).ends == pytest.approx(recomputed.ends, nan_ok=True), (key, index)
+            recomputed = ProportionSums.of(
+                tally, *sources.decisions(*tally.columns).proportions[key](*tally.columns)
+            )
+            assert cells.rate(key).at(index).bounds == pytest.approx(recomputed.bounds, nan_ok=True), (
+                key,
+                index,
+            )
 
 
 def test_p_values_and_critical_values_match_scipy_stats():

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from dashboard.tasks.clustering.mistakes import matched_order
+from dashboard.tasks.clustering.error_analysis import matched_order
 from dashboard.tasks.clustering.noise import NOISE
-from dashboard.tasks.clustering.shuffled import shuffled_values
+from dashboard.tasks.clustering.shuffled import chance_levels
 from dashboard.tasks.registry import evaluate
 from metrics.contingency import Contingency
 from tests.task_files import FRESH, noisy_groups, pair, sample
@@ -54,7 +54,7 @@ def test_excluding_noise_drops_the_same_rows_for_every_model():
     noise = np.flatnonzero(wine.table.frame(wine.rows)["dbscan"] == -1)
     view = evaluate(wine, FRESH.set(NOISE, "omit")).predictions
     assert [len(model.predicted) for model in view.models] == [178 - len(noise)] * 2
-    assert view.left_out[-1].rows.tolist() == noise.tolist()
+    assert view.excluded[-1].rows.tolist() == noise.tolist()
 
 
 def test_a_file_of_nothing_but_noise_keeps_its_rows():
@@ -87,7 +87,7 @@ def test_shuffled_values_are_the_means_over_every_shuffle():
         "purity": lambda a, b: sk.cluster.contingency_matrix(a, b).max(axis=0).sum() / len(a),
     }
     predictions = pair("clustering", truth, clusters)
-    shuffled = shuffled_values(evaluate(predictions, FRESH))
+    shuffled = chance_levels(evaluate(predictions, FRESH))
     for key, function in functions.items():
         mean = np.mean([function(truth, order) for order in set(permutations(clusters))])
         assert shuffled[key] == pytest.approx(mean, abs=0.02 if key == "purity" else 1e-12), key

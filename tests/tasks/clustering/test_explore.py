@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from dashboard.tasks.clustering.mistakes import contingency_table
-from dashboard.tasks.common.rows import OPENED
+from dashboard.tasks.clustering.error_analysis import contingency_table
+from dashboard.tasks.common.rows import SELECTED_CELL
 from dashboard.tasks.registry import evaluate
 from tests.task_files import FRESH, Explored, noisy_groups, pair
 
@@ -30,7 +30,7 @@ def test_a_click_is_traced_to_its_class_and_cluster():
     model = predictions.models[0]
     crosstab = contingency_table(evaluate(predictions, FRESH))
     click = crosstab.chart("count").on_click
-    true, cluster = crosstab.pair_of(click(FRESH, [0.3, 0.8]).get(OPENED))
+    true, cluster = crosstab.pair_of(click(FRESH, [0.3, 0.8]).get(SELECTED_CELL))
     assert (predictions.classes[true], model.clusters[cluster]) == ("b", "7")
     assert click(FRESH, [2.2, 0]) is FRESH
 

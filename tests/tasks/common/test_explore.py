@@ -123,7 +123,7 @@ def test_a_click_on_a_cell_lists_its_rows(task, title):
 def test_a_release_rebuilds_nothing_in_its_panel(key, panel):
     page = Explored(sample(key))
     digests = [
-        [mounted.data["digest"] for mounted in shown_page.mounts if mounted.sheet.panel]
+        [mounted.data["digest"] for mounted in shown_page.mounts if mounted.context.panel]
         for shown_page in (page, page.release(panel, 0.77))
     ]
     assert digests[0] == digests[1] != []

@@ -5,8 +5,8 @@ from sklearn import metrics as sk
 from dashboard.settings import Settings
 from dashboard.tasks.common import classes
 from dashboard.tasks.multiclass.abstention import abstention_panel
+from dashboard.tasks.multiclass.error_analysis import confusions
 from dashboard.tasks.multiclass.evaluation import details, predicted_codes
-from dashboard.tasks.multiclass.mistakes import confusions
 from dashboard.tasks.registry import evaluate
 from metrics.contingency import Contingency
 from tests.task_files import FRESH, loaded, note_codes, notes, pair, sample, scored_classes

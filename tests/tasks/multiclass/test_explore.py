@@ -4,7 +4,7 @@ from sklearn import metrics as sk
 
 from dashboard.display.blocks import Download, Rows
 from dashboard.settings import Settings
-from dashboard.tasks.multiclass.mistakes import confusion_matrix
+from dashboard.tasks.multiclass.error_analysis import confusion_matrix
 from dashboard.tasks.registry import evaluate
 from tests.task_files import FRESH, Explored, loaded, noisy_groups, sample, scored_classes
 
@@ -33,7 +33,7 @@ def test_only_some_of_many_classes_have_curves_and_an_opened_one_joins_them():
 def test_a_matrix_too_large_to_draw_can_be_downloaded():
     predictions = noisy_groups("multiclass", 500, 40)
     (download,) = (block for block in Explored(predictions).blocks if isinstance(block, Download))
-    cells = np.loadtxt(download.make().decode().splitlines()[1:], delimiter=",", dtype=int)
+    cells = np.loadtxt(download.build().decode().splitlines()[1:], delimiter=",", dtype=int)
     full = sk.confusion_matrix(predictions.truth, predictions.models[0].predicted)
     assert cells.tolist() == [[*cell, full[*cell]] for cell in np.argwhere(full).tolist()]
 

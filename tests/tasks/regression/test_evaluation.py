@@ -3,9 +3,9 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.tasks.registry import evaluate
+from dashboard.tasks.regression.error_analysis import largest_errors_of
 from dashboard.tasks.regression.evaluation import baseline_values
-from dashboard.tasks.regression.mistakes import largest_errors_of
-from dashboard.tasks.regression.tolerance import tolerance_of
+from dashboard.tasks.regression.tolerance import sorted_errors
 from tests.task_files import FRESH, noisy_numbers, pair
 
 COUNTS = np.random.default_rng(1).integers(0, 9, 250)
@@ -68,4 +68,4 @@ def test_a_model_worse_than_the_mean_gets_a_warning():
 @pytest.mark.parametrize(("kind", "tolerance"), [("absolute", 0.1), ("relative", 10)])
 def test_an_error_equal_to_the_tolerance_is_within_it_despite_rounding(kind, tolerance):
     predictions = pair("regression", [1, 1, 1], [1.1, 0.9, 1.100001])
-    assert tolerance_of(evaluate(predictions, FRESH), kind).rows_within(tolerance) == 2
+    assert sorted_errors(evaluate(predictions, FRESH), kind).rows_within(tolerance) == 2

@@ -8,11 +8,11 @@ import pytest
 import sacrebleu
 
 from dashboard.display import blocks as b
-from dashboard.display.live.mount import mount, runs
+from dashboard.display.live.mount import group_html_blocks, mount
 from dashboard.progress import silent
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
-from dashboard.tasks.text import explanations, language_models, pairs, worst_first
+from dashboard.tasks.text import explanations, language_models, pairs, text_table
 from dashboard.tasks.text.explore import explore
 from tests.pretrained import no_hub, tiny_models
 from tests.task_files import sample
@@ -27,12 +27,14 @@ class Page:
     def __init__(self, predictions, settings=None):
         self.predictions, self.settings = predictions, settings or Settings()
         top = explore(evaluate(predictions, self.settings))
-        if slow := [block for block in top if isinstance(block, b.Later) and block.rerun]:
+        if slow := [block for block in top if isinstance(block, b.Deferred) and block.rerun]:
             slow[0].build(silent)
             top = explore(evaluate(predictions, self.settings))
-            assert not any(isinstance(block, b.Later) and block.rerun for block in top)
+            assert not any(isinstance(block, b.Deferred) and block.rerun for block in top)
         top += [inner for block in top if isinstance(block, b.Fold) for inner in block.build()]
-        self.html = "".join(mount(run).data["html"] for run in runs(top) if isinstance(run, list))
+        self.html = "".join(
+            mount(run).data["html"] for run in group_html_blocks(top) if isinstance(run, list)
+        )
         self.blocks = list(self._flat(top))
 
     def _flat(self, blocks):
@@ -103,7 +105,7 @@ def test_a_click_on_a_dot_opens_that_systems_nearest_text(translations):
 
 
 def test_a_row_that_is_not_there_opens_the_worst_and_says_so(short):
-    page = Page(short, Settings().set(worst_first.ROW, 99.0))
+    page = Page(short, Settings().set(text_table.ROW, 99.0))
     assert page.opened() == 2 and "Row 99 is not among" in page.html
 
 
@@ -149,7 +151,7 @@ def test_the_highest_perplexity_comes_first_and_its_tokens_are_shaded():
 
 def test_every_texts_scores_can_be_downloaded(short):
     rows = list(
-        csv.DictReader(io.StringIO(Page(short).find(b.Download, "scores").make().decode("utf-8-sig")))
+        csv.DictReader(io.StringIO(Page(short).find(b.Download, "scores").build().decode("utf-8-sig")))
     )
     assert [float(row["prediction rouge_1"]) for row in rows] == [1, 0.75]
 

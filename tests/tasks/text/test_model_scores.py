@@ -15,7 +15,7 @@ from dashboard.settings.file import dump_settings
 from dashboard.tasks.registry import evaluate
 from dashboard.tasks.text import language_models, model_scores
 from dashboard.tasks.text.evaluation import IDF, run_models
-from dashboard.tasks.text.one_row import scored_row
+from dashboard.tasks.text.one_row import token_logprobs_of_row
 from metrics.text import bertscore
 from tests.pretrained import no_hub, tiny_models
 from tests.reading import read_path
@@ -94,7 +94,7 @@ def test_truncated_texts_are_counted_and_their_rows_named(tiny_models):
 def test_the_bytes_of_one_character_are_shown_as_one_token(tiny_models):
     evaluation = evaluate(texts_of(reference=["猫a"], prediction=["猫a"]), ALL)
     loss = model_scores.model_loss(evaluation)
-    tokens, logprobs = zip(*scored_row(evaluation, 0), strict=True)
+    tokens, logprobs = zip(*token_logprobs_of_row(evaluation, 0), strict=True)
     assert tokens == ("猫", "a")
     assert math.exp(-sum(logprobs) / 4) == pytest.approx(loss.score())
 
@@ -135,7 +135,7 @@ def test_a_comparison_gets_its_values_once_the_model_has_been_downloaded(tiny_mo
     evaluation = evaluate(predictions, Settings(metrics=("bertscore",)))
     with monkeypatch.context() as before:
         before.setattr(language_models, "is_downloaded", lambda model: False)
-        assert Scoreboard.of(evaluation).judge is None
+        assert Scoreboard.of(evaluation).primary is None
     run_models(evaluation, (), silent)
     (values,) = Scoreboard.of(evaluation).values.values()
     assert list(values.values()) == pytest.approx([1, 0.5])
