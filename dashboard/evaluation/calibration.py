@@ -257,8 +257,8 @@ def _method(forecast: CalibrationData, n_bins: int, tolerance: float, bin_tolera
         "Mean calibration error is the weighted mean difference between predicted probability and observed "
         f"frequency over {formatting.counted(n_bins, 'bin')}. Unlike ECE, it excludes sampling noise.",
         "The p-value tests the hypothesis of perfect calibration.",
-        f"The tolerance is {tolerance_text(tolerance)} ({formatting.percentage_points(tolerance)}) for the mean error, "
-        f"and {tolerance_text(bin_tolerance)} for the error in any one bin.",
+        f"The tolerance is {tolerance_text(tolerance)} ({formatting.percentage_points(tolerance)}) "
+        f"for the mean error, and {tolerance_text(bin_tolerance)} for the error in any one bin.",
     ]
     if _uses_top_class(forecast.evaluation):
         parts.insert(0, "Confidence is the probability of each row's top class.")

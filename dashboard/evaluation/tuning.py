@@ -218,8 +218,8 @@ def selection_bias_warning(evaluation: Evaluation) -> Iterator[Finding]:
         return
     if overlap == predictions.size == data.rows:
         text = (
-            f"These results are optimistic, because the threshold ({displayed_threshold(evaluation)}) was tuned "
-            f"on the same data. {_describe_bias(evaluation, rule)}"
+            f"These results are optimistic, because the threshold ({displayed_threshold(evaluation)}) "
+            f"was tuned on the same data. {_describe_bias(evaluation, rule)}"
         )
     else:
         text = (

@@ -86,8 +86,9 @@ _ADVICE_BY_POSSIBLE_CAUSE = {
 def load(table: DataTable, roles: Roles = _DETECT_ALL, *, in_each_source: bool = False) -> Predictions:
     """Load predictions with the given roles, and detect any that are not given.
 
-    Raise `AmbiguousRolesError` if detection is ambiguous, and `InputError` if the data is invalid. With `in_each_source`,
-    a prediction header also selects the column of that name in every source that has no predictions yet.
+    Raise `AmbiguousRolesError` if detection is ambiguous, and `InputError` if the data is invalid.
+    With `in_each_source`, a prediction header also selects the column of that name in every source that has
+    no predictions yet.
     """
     table = table.original or table
     if not len(table):

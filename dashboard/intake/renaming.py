@@ -50,18 +50,18 @@ def _predictions(predictions: Predictions, rename: Rename) -> Predictions:
 
 
 _PREDICTIONS = record(
-    table=record(columns=_columns, tuning=FILTER, origins=record(columns=COLUMN, ids=COLUMN)),
+    table=record(columns=_columns, validation_filter=FILTER, origins=record(columns=COLUMN, ids=COLUMN)),
     roles=ROLES,
     classes=CLASS,
     models=record(name=MODEL),
     findings=record(text=_message, lay_text=_message, remedy=record(label=_message)),
     reasons=record(columns=COLUMN, text=_message),
-    default_rows=record(filters=FILTER, tune_on=FILTER),
+    default_selection=record(filters=FILTER, tune_on=FILTER),
     experiment=record(
         **dict.fromkeys(("dataset", "method", "seeds", "folds", "conditions"), COLUMN),
         predictions=_predictions,
     ),
-    tuning=_predictions,
+    validation=_predictions,
     split=record(name=COLUMN),
     possible_split=record(name=COLUMN),
     **dict.fromkeys(("slices", "stacked_by", "possible_units", "quantile_column"), COLUMN),

@@ -104,8 +104,8 @@ def ask_for_expired_file() -> None:
     current = session()
     assert current.expired is not None
     explanation = (
-        f"The server restarted, or the session expired after {configured_limit(KEEP_MINUTES):g} minutes without a "
-        "connection. Upload the file again to restore its settings."
+        f"The server restarted, or the session expired after {configured_limit(KEEP_MINUTES):g} minutes "
+        "without a connection. Upload the file again to restore its settings."
     )
     show([Heading(f"{current.expired.name} is no longer open", 1), Sentence(explanation)], "expired")
     show_messages(current)

@@ -140,7 +140,8 @@ def _heatmap(excerpt: HeatmapData, cells_as: str, x_title: str, error_colour: st
         texts.append([text(size, share) if size else "" for size, share in zip(sizes, row, strict=True)])
         tooltips.append(
             [
-                f"True: {theme.escape_for_plotly(name, 40)}<br>{x_title}: {theme.escape_for_plotly(column_name, 40)}<br>"
+                f"True: {theme.escape_for_plotly(name, 40)}<br>"
+                f"{x_title}: {theme.escape_for_plotly(column_name, 40)}<br>"
                 f"{formatting.counted(size)} ({formatting.percent(share, 1)})"
                 for column_name, size, share in zip(excerpt.column_names, sizes, row, strict=True)
             ]

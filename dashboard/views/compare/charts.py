@@ -228,7 +228,8 @@ def difference_chart(
             )
         )
     labels = [
-        f"{theme.escape_for_plotly(name, PAIRED_NAME_LENGTH)}  <b>{formatting.metric_value(metric, value)}</b>"
+        f"{theme.escape_for_plotly(name, PAIRED_NAME_LENGTH)}  "
+        f"<b>{formatting.metric_value(metric, value)}</b>"
         for name, value in values.items()
     ]
     x = theme.axis(

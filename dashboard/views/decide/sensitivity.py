@@ -84,8 +84,8 @@ def to_sample(evaluation: Evaluation, rule: Rule, progress: Progress) -> list[Bl
         text = f"The rule is met in only {formatting.percent(bootstrap.fraction_met)} of the resamples."
         blocks.append(finding_block(Finding.warning("rule-often-missed", text, audience="analyst")))
     caption = (
-        f"Out-of-bag estimates from {len(bootstrap.out_of_bag_counts)} resamples, with no confidence level or review "
-        "band. They assume new data of the same size and distribution."
+        f"Out-of-bag estimates from {len(bootstrap.out_of_bag_counts)} resamples, with no confidence "
+        "level or review band. They assume new data of the same size and distribution."
     )
     figures: list[HtmlBlock] = [
         Table(["", "In sample", "On new data"], rows, "Expected performance", caption)
