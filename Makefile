@@ -7,13 +7,16 @@ LOWEST_TESTS := tests/intake/formats tests/intake/test_awkward.py tests/settings
 	tests/tasks/common/test_script.py tests/views/test_downloads.py tests/breakeven \
 	tests/browser/test_present.py::test_a_presenter_words_the_page_and_its_report_works_offline
 
-.PHONY: run test test-slow test-lowest lint benchmarks pictures
+.PHONY: run test test-quick test-slow test-lowest lint benchmarks pictures
 
 run: .venv/has-app
 	$(BIN)/breakeven
 
 test: .venv/has-tools
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-quick: .venv/has-tools
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow and not thorough"
 
 test-slow: .venv/has-tools .venv/has-axe
 	$(BIN)/pytest -n 2 --dist loadfile -m slow

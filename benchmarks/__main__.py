@@ -12,7 +12,7 @@ NAMES = (
     "metrics_speed",
     "text_speed",
     "rules",
-    "floors",
+    "guarantees",
     "bootstrap_speed",
     "coverage",
     "unit_coverage",

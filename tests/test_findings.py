@@ -51,14 +51,14 @@ def written(folder, **columns):
     return folder / "rows.csv"
 
 
-def test_a_warning_has_the_same_words_on_the_page_in_the_report_and_from_the_command(tmp_path):
+def test_a_warning_is_technical_in_the_command_and_in_lay_words_on_present(tmp_path):
     file = written(tmp_path, truth=ROWS.truth, score=(ROWS.truth == "ill") * 0.5 + ROWS.sharp / 4)
     (found,) = (finding for finding in scored(file)["findings"] if finding["code"] == "too-good")
     predictions = load(read_path(file))
     assert found["level"] == "warning"
     assert found["text"] in run("score", file)[1]
     for page in ("present", "report"):
-        assert found["text"] in drawn(page, predictions, Settings()).text
+        assert "These results are suspiciously good." in drawn(page, predictions, Settings()).text
 
 
 TEST = np.arange(len(ROWS)) % 4 == 0

@@ -213,7 +213,7 @@ def test_the_flags_do_what_the_saved_settings_do(untidy):
 def test_saved_settings_give_the_report_its_words(untidy, tmp_path):
     assert run("report", *untidy, "--settings", SAVED, "-o", tmp_path / "report.html")[0] == 0
     report, saved = (path.read_text(encoding="utf-8") for path in (tmp_path / "report.html", SAVED))
-    words = [*json.loads(saved)["wording"].values(), "Cautious plan", "This model, blunt", "region is"]
+    words = [*json.loads(saved)["wording"].values(), "Cautious plan", "this model (blunt)", "region is"]
     assert [word for word in words if word not in report] == []
 
 

@@ -205,7 +205,7 @@ class Track:
 
 @dataclass(frozen=True)
 class Grid:
-    """Equal columns, at least `least` pixels wide, that wrap on a narrow screen. A list is one column."""
+    """Equal columns, at least `min_width` pixels wide, that wrap on a narrow screen. A list is one column."""
 
     blocks: Sequence[HtmlBlock | Sequence[HtmlBlock]]
     min_width: int = 280

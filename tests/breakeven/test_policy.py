@@ -52,17 +52,17 @@ def test_a_tuned_threshold_is_printed_short_and_flags_the_same_rows_on_both_side
     assert (scores >= float(shown)).equals(scores >= policy.threshold)
 
 
-def test_the_report_has_the_presenters_words_and_not_the_tuning_rows_own_score(policy, tmp_path):
+def test_the_report_has_the_presenters_words_and_not_the_validation_sets_own_score(policy, tmp_path):
     page = policy.save_report(tmp_path / "r.html", rows="payments", currency="€").read_text()
-    assert f"€{policy.cost:,.0f} for the 3,000 payments tested" in page and "rows of March" not in page
-    assert "payments of March" in page and repr(policy.threshold) not in page
+    assert f"Total cost for 3,000 payments: €{policy.cost:,.0f}" in page and "rows of March" not in page
+    assert "3,000 payments (source: March" in page and repr(policy.threshold) not in page
     with pytest.raises(ValueError, match="no keyword 'money'"):
         policy.save_report(tmp_path / "r.html", money="€")
 
 
 def test_the_decision_names_the_group_with_more_false_alarms_and_no_file_that_is_not_there(decision):
     text = (decision / "decision.txt").read_text()
-    assert "It raises more false alarms where region is abroad" in text
+    assert "False positive rate is higher where region is abroad" in text
     assert "breakeven score FILE --settings settings.json" in text
 
 

@@ -9,8 +9,6 @@ from tests.browser.driver import ROOT, Visitor
 from tests.browser.firefox import FIREFOX, firefox, wait_for
 from tests.shared import unavailable
 
-pytestmark = pytest.mark.slow
-
 AXE = ROOT / ".venv/node_modules/axe-core/axe.min.js"
 VIOLATIONS = """async () => {
   const tags = ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa'];

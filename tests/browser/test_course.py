@@ -8,8 +8,6 @@ from dashboard.lessons.contents import CONTENTS
 from dashboard.lessons.kit.page import load_lesson
 from tests.browser.driver import PHONE, Visitor
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):

@@ -6,8 +6,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.slow
-
 GOOD = b"truth,score\n1,0.9\n1,0.6\n0,0.7\n0,0.2\n"
 BAD_FILES = {
     "empty.csv": (b"", "empty"),

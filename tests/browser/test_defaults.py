@@ -5,8 +5,6 @@ from playwright.sync_api import expect
 
 from tests.shared import shared
 
-pytestmark = pytest.mark.slow
-
 
 def file(name):
     return shared(f"defaults/{name}.csv")

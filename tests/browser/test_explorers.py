@@ -9,8 +9,6 @@ from dashboard.intake.samples import SAMPLES
 from tests.browser.driver import PHONE
 from tests.shared import shared
 
-pytestmark = pytest.mark.slow
-
 POSITIONS = [0.7, 0.45, 0.25]
 
 

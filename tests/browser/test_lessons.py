@@ -5,8 +5,6 @@ from sklearn.metrics import accuracy_score
 from dashboard.lessons.contents import CONTENTS
 from tests.browser.driver import LAPTOP, PHONE, Visitor
 
-pytestmark = pytest.mark.slow
-
 PICTURES = (
     "[...document.querySelectorAll('.be-grid .be-plot .scatterlayer')].map((layer) => layer.innerHTML).join()"
 )

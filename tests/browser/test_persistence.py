@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 
 from tests.browser.driver import free_port, running_app
 
-pytestmark = pytest.mark.slow
-
 ROWS = b"id,truth,score\nrow-a,1,0.9\nrow-b,1,0.6\nrow-c,0,0.7\nrow-d,0,0.2\n"
 STORED = "JSON.stringify([localStorage, sessionStorage])"
 

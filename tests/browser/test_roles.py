@@ -9,8 +9,6 @@ from tests.browser.driver import LAPTOP, PHONE
 from tests.browser.test_accessibility import axe_violations
 from tests.ui.test_assigning import patients
 
-pytestmark = pytest.mark.slow
-
 
 def on_data(visitor, frame):
     return visitor.open().upload("mine.csv", frame.to_csv(index=False).encode()).go("Data")

@@ -1,7 +1,5 @@
 """A select box or a multiselect keeps every pick, even if its options change between picks."""
 
-import pytest
-
 
 def tags(visitor):
     return visitor.page.locator('[data-testid="stMultiSelect"] [data-tag]')
@@ -48,7 +46,6 @@ def test_selections_typed_without_a_pause_are_all_applied(visitor):
     assert visitor.settle().page.url.endswith("metrics=recall,specificity,mcc,npv,balanced_accuracy,brier")
 
 
-@pytest.mark.slow
 def test_a_collapsed_selector_does_not_resend_its_earlier_selection(visitor):
     def moves_without_mcc():
         visitor.enter("Threshold value", "0.3").enter("Threshold value", "0.4")

@@ -9,8 +9,6 @@ from playwright.sync_api import expect
 from tests.browser.driver import saved
 from tests.shared import shared
 
-pytestmark = pytest.mark.slow
-
 COSTS = [
     "Cost per false positive",
     "Cost per false negative",

@@ -183,9 +183,9 @@ def test_exported_sql_and_python_reproduce_the_counts(kind, tmp_path):
 
     decided = duckdb.sql(files["rule.sql"]).df()
     exec(files["rule.py"], code := {})
-    assert decided.saved_threshold.tolist() == [*map(code["decide"], predictions.to_dict("records"))]
-    flagged = Counter(decided.label[decided.saved_threshold == "flag"])
-    assert (flagged[1], flagged[0], (decided.saved_threshold == "review").sum()) == (
+    assert decided.decision.tolist() == [*map(code["decide"], predictions.to_dict("records"))]
+    flagged = Counter(decided.label[decided.decision == "flag"])
+    assert (flagged[1], flagged[0], (decided.decision == "review").sum()) == (
         counts.tp,
         counts.fp,
         reviewed,

@@ -24,7 +24,7 @@ class Shown(str):
     __hash__ = str.__hash__
 
     def __new__(cls, markup):
-        return super().__new__(cls, " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split()))
+        return super().__new__(cls, " ".join(html.unescape(re.sub("<[a-zA-Z/][^>]*>", " ", markup)).split()))
 
     def __eq__(self, other):
         if not isinstance(other, Real) or not (match := re.search(NUMBER, self)):

@@ -25,8 +25,8 @@ def printed(*arguments):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_each_value_stands_below_its_model_and_beside_its_metric(task, tmp_path):
-    (text, table), (key, name, _) = printed(*arguments(task, tmp_path)), MAIN_METRICS[task]
-    assert dict(zip(table[""], table[key], strict=True)) == {
+    (text, table), (_, name, _) = printed(*arguments(task, tmp_path)), MAIN_METRICS[task]
+    assert dict(zip(table[""], table[name], strict=True)) == {
         model: value(task, name, model) for model in MODELS
     }
     assert f"{task}, 400 rows" in text
@@ -34,9 +34,12 @@ def test_each_value_stands_below_its_model_and_beside_its_metric(task, tmp_path)
 
 
 def test_the_counts_and_the_cost_are_those_at_the_threshold_that_is_printed(tmp_path):
-    text, table = printed(*arguments("binary", tmp_path), "--threshold=cost:2,7")
-    tp, fn, fp, tn = outcomes(*true_and_predicted("binary", threshold=float(table["threshold"][0])))
-    assert [table[row][0] for row in ("tp", "fn", "fp", "tn", "total cost")] == [
+    text, table = printed(*arguments("binary", tmp_path), "--threshold=cost:2,7", "--all")
+    tp, fn, fp, tn = outcomes(*true_and_predicted("binary", threshold=float(table["Threshold"][0])))
+    assert [
+        table[row][0]
+        for row in ("True positives", "False negatives", "False positives", "True negatives", "Total cost")
+    ] == [
         tp,
         fn,
         fp,
@@ -48,11 +51,11 @@ def test_the_counts_and_the_cost_are_those_at_the_threshold_that_is_printed(tmp_
 
 def test_a_difference_is_the_first_model_minus_the_second(tmp_path):
     text, table = printed(*arguments("binary", tmp_path), "--metric=accuracy", "--intervals")
-    middle, low, high = map(float, table["accuracy"][0].numbers("# (# to #)"))
+    middle, low, high = map(float, table["Accuracy"][0].numbers("# (# to #)"))
     assert low < middle < high
-    assert re.search("difference +95% interval +p\n", text)
+    assert re.search("Difference +95% CI +p\n", text)
     gap = value("binary", "Accuracy") - value("binary", "Accuracy", "blunt")
-    assert table["accuracy: sharp minus blunt"][0] == gap
+    assert table["Accuracy: sharp − blunt"][0] == gap
 
 
 def test_the_report_file_tells_the_story_of_the_model_that_was_asked_for(tmp_path):
@@ -68,5 +71,5 @@ def test_the_report_file_tells_the_story_of_the_model_that_was_asked_for(tmp_pat
         re.sub("(?s)<(script|style).*?</\\1>", "", (tmp_path / "r.html").read_text(encoding="utf-8"))
     )
     tp, fn, _, tn = outcomes(*true_and_predicted("binary", "blunt"))
-    assert text.numbers("Caught # Missed #") + text.numbers("Rightly left alone # What") == [tp, fn, tn]
-    assert "Model blunt Tested on 400 rows Left out 0 rows" in text
+    assert text.numbers("Caught # Missed #") + text.numbers("Correctly cleared # What") == [tp, fn, tn]
+    assert "Model blunt Tested on 400 cases Excluded 0 cases" in text

@@ -18,7 +18,7 @@ MAX_DISAGREEMENT = 0.01
 
 
 class ThresholdFit(NamedTuple):
-    """Any threshold in (`above`, `at_most`] disagrees with the labels in `differing` of the `rows`."""
+    """Any threshold in (`lower`, `upper`] disagrees with the labels in `disagreements` of the `rows`."""
 
     lower: float
     upper: float
