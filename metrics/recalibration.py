@@ -1,5 +1,7 @@
 """The calibration slope and intercept, from logistic regression of the labels on the logits of the scores."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from metrics.undefined import Undefined
@@ -11,26 +13,36 @@ def logits(scores: np.ndarray) -> np.ndarray:
     return np.log(scores) - np.log1p(-scores)
 
 
-def recalibration(
-    outcomes: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None
-) -> tuple[float, float]:
-    """Return the calibration slope, and the intercept with the slope fixed at 1. Ideal values are 1 and 0.
+class CalibrationFits(NamedTuple):
+    """The coefficients of two regressions. Calibrated probabilities have a slope of 1 and intercepts of 0."""
 
-    Rows with a score of exactly 0 or 1 are excluded, because their logit is infinite.
-    """
+    slope: float
+    joint_intercept: float
+    """The intercept that was fitted together with `slope`."""
+    in_the_large: float
+    """Calibration-in-the-large: the intercept of a separate fit, in which the slope is fixed at 1."""
+
+
+def calibration_fits(
+    outcomes: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None
+) -> CalibrationFits:
+    """Fit both regressions, excluding scores of exactly 0 or 1, whose logit is infinite."""
     weights = np.ones(len(scores)) if weights is None else weights
     used = (scores > 0) & (scores < 1) & (weights > 0)
     y, x, weights = outcomes[used].astype(np.float64), logits(scores[used]), weights[used]
     if not ((y > 0).any() and (y < 1).any()):
         undefined = Undefined("both classes need rows with a score strictly between 0 and 1")
-        return undefined, undefined
+        return CalibrationFits(undefined, undefined, undefined)
     ones = np.ones((len(x), 1))
-    (intercept,) = _logistic_fit(ones, y, weights, offset=x)
+    (in_the_large,) = _logistic_fit(ones, y, weights, offset=x)
     if x.min() == x.max():
-        return Undefined("every row has the same score"), intercept
-    if x[y > 0].min() >= x[y < 1].max() or x[y > 0].max() <= x[y < 1].min():
-        return Undefined("the scores separate the classes perfectly"), intercept
-    return _logistic_fit(np.column_stack([ones, x - x.mean()]), y, weights, offset=0)[1], intercept
+        slope = intercept = Undefined("every row has the same score")
+    elif x[y > 0].min() >= x[y < 1].max() or x[y > 0].max() <= x[y < 1].min():
+        slope = intercept = Undefined("the scores separate the classes perfectly")
+    else:
+        at_the_mean, joint_slope = _logistic_fit(np.column_stack([ones, x - x.mean()]), y, weights, offset=0)
+        return CalibrationFits(joint_slope, at_the_mean - joint_slope * float(x.mean()), in_the_large)
+    return CalibrationFits(slope, intercept, in_the_large)
 
 
 def _logistic_fit(

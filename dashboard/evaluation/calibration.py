@@ -33,7 +33,7 @@ from metrics.calibration import (
     top_label,
     uniform_edges,
 )
-from metrics.recalibration import recalibration
+from metrics.recalibration import CalibrationFits, calibration_fits
 from metrics.uncertainty import ALPHA
 from metrics.uncertainty.delong import min_class_units
 from metrics.uncertainty.interval import Z
@@ -141,9 +141,8 @@ def _has_too_few_clusters(evaluation: Evaluation) -> bool:
 
 
 @cached
-def slope_and_intercept(evaluation: Evaluation) -> tuple[float, float]:
-    """Return the calibration slope and intercept."""
-    return recalibration(*_outcomes_and_scores(evaluation), evaluation.predictions.sample_weight)
+def slope_and_intercepts(evaluation: Evaluation) -> CalibrationFits:
+    return calibration_fits(*_outcomes_and_scores(evaluation), evaluation.predictions.sample_weight)
 
 
 def probabilities_to_check(evaluation: Evaluation) -> CalibrationData | str:

@@ -258,10 +258,9 @@ def _group_intervals(evaluation: Evaluation, scored: Mapping[str, Any], progress
 def _calibration(evaluation: Evaluation) -> dict[str, Any]:
     if isinstance(forecast := calibration.probabilities_to_check(evaluation), str):
         return {}
-    slope, intercept = map(json_number, calibration.slope_and_intercept(forecast.evaluation))
-    return {
-        "calibration": {"p": calibration.corrected_p_value(forecast), "slope": slope, "intercept": intercept}
-    }
+    slope, joint, in_the_large = map(json_number, calibration.slope_and_intercepts(forecast.evaluation))
+    fits = {"slope": slope, "intercept": in_the_large, "joint_intercept": joint}
+    return {"calibration": {"p": calibration.corrected_p_value(forecast), **fits}}
 
 
 def with_intervals(

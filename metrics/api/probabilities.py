@@ -20,7 +20,7 @@ from metrics.api.labels import (
 from metrics.calibration import BINS, Calibration, adaptive_edges, top_label, uniform_edges
 from metrics.calibration import expected_calibration_error as binned_ece
 from metrics.probability import EPSILON, Probabilities, why_not_probabilities
-from metrics.recalibration import recalibration
+from metrics.recalibration import calibration_fits
 from metrics.uncertainty.methods import Sampling
 from metrics.uncertainty.miscalibration import calibration_p_value
 from metrics.undefined import Undefined, replace_undefined
@@ -303,4 +303,5 @@ def calibration_test(
     if scores.ndim == 2:
         truth, scores = top_label(truth, scores)
     p = calibration_p_value(truth, scores, adaptive_edges(scores), sampling)
-    return CalibrationTest(p, *recalibration(truth, scores, sampling.weight))
+    fits = calibration_fits(truth, scores, sampling.weight)
+    return CalibrationTest(p, fits.slope, fits.in_the_large)

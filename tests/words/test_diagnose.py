@@ -2,6 +2,9 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
 
 from dashboard.display.blocks import Conclusion
 from dashboard.evaluation.calibration import calibration_verdict, probabilities_to_check
@@ -73,6 +76,20 @@ def test_the_verdict_tells_overconfidence_from_underconfidence(top, direction):
     assert Shown(conclusion.numbers).numbers("confidence of #, accuracy is #") == [top, 0.6]
     (dot,) = page.chart("Top-label calibration").marks()
     assert dot == pytest.approx({"Mean confidence": top, "Accuracy": 0.6})
+
+
+def test_the_slope_is_shown_with_its_own_intercept_and_apart_from_calibration_in_the_large():
+    random = np.random.default_rng(0)
+    scores = expit(random.normal(-2, 3, 2000))
+    truth = random.random(2000) < expit(0.4 * logit(scores) - 1)
+    joint = LogisticRegression(C=1e12, tol=1e-10).fit(logit(scores)[:, None], truth)
+    in_the_large = brentq(lambda shift: expit(logit(scores) + shift).mean() - truth.mean(), -9, 9)
+    tiles = Page("diagnose", loaded("binary", {"y_true": truth, "y_score": scores})).tiles
+    assert tiles["Calibration slope"] == joint.coef_.item()
+    assert tiles["Intercept fitted with the slope"] == joint.intercept_.item()
+    assert (
+        tiles["Calibration-in-the-large"] == in_the_large != pytest.approx(joint.intercept_.item(), abs=0.1)
+    )
 
 
 def test_false_positives_are_listed_with_the_most_confident_first():

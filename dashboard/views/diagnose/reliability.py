@@ -81,10 +81,18 @@ def _metric_tiles(forecast: CalibrationData) -> Tiles:
 
 
 def _regression_tiles(forecast: CalibrationData) -> Tiles:
-    slope, intercept = calibration.slope_and_intercept(forecast.evaluation)
+    fits = calibration.slope_and_intercepts(forecast.evaluation)
     coefficients = {
-        "Calibration slope": (slope, "Ideally 1. Below 1, the probabilities are too extreme."),
-        "Calibration intercept": (intercept, "Ideally 0. Below 0, the probabilities are too high."),
+        "Calibration slope": (fits.slope, "Ideally 1. Below 1, the probabilities are too extreme."),
+        "Intercept fitted with the slope": (
+            fits.joint_intercept,
+            "Ideally 0. The corrected log-odds are this intercept + slope × logit(score).",
+        ),
+        "Calibration-in-the-large": (
+            fits.in_the_large,
+            "The intercept of a separate fit with the slope fixed at 1. "
+            "Below 0, the probabilities are too high on average.",
+        ),
     }
     tiles = [
         Tile(name, formatting.number(value), reason_of(value) or explanation)
