@@ -80,7 +80,7 @@ def test_the_verdict_tells_overconfidence_from_underconfidence(top, direction):
 
 def test_the_slope_is_shown_with_its_own_intercept_and_apart_from_calibration_in_the_large():
     random = np.random.default_rng(0)
-    scores = expit(random.normal(-2, 3, 2000))
+    scores = expit(random.normal(1, 3, 2000))
     truth = random.random(2000) < expit(0.4 * logit(scores) - 1)
     joint = LogisticRegression(C=1e12, tol=1e-10).fit(logit(scores)[:, None], truth)
     in_the_large = brentq(lambda shift: expit(logit(scores) + shift).mean() - truth.mean(), -9, 9)
