@@ -91,9 +91,19 @@ class Costs:
 
     @property
     def rule(self) -> str:
+        """The rule that chooses the single threshold with the lowest total cost."""
+        return f"cost:{self._parameters}"
+
+    @property
+    def expected_rule(self) -> str:
+        """The rule that flags each row whose expected cost is lower if it is flagged."""
+        return f"expected:{self._parameters}"
+
+    @property
+    def _parameters(self) -> str:
         texts = map(str, self.terms if self.tp or self.tn else self.terms[:2])
         fields = ('"' + text.replace('"', '""') + '"' if re.search('[,"]', text) else text for text in texts)
-        return "cost:" + ",".join(fields)
+        return ",".join(fields)
 
     def swapped(self) -> "Costs":
         """Return the costs with the other class as the positive class."""
@@ -101,8 +111,16 @@ class Costs:
 
     def per_row(self, truth: np.ndarray, amounts: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's cost if it is flagged, and its cost if it is not."""
-        fp, fn, tp, tn = (term.fixed + term.rate * amounts.get(term.column, 0.0) for term in self.terms)
+        fp, fn, tp, tn = self._amounts(amounts)
         return np.where(truth, tp, fp), np.where(truth, fn, tn)
+
+    def expected_saving(self, probabilities: np.ndarray, amounts: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Return how much flagging each row saves on average: p × (FN − TP) − (1 − p) × (FP − TN)."""
+        fp, fn, tp, tn = self._amounts(amounts)
+        return probabilities * (fn - tp) - (1 - probabilities) * (fp - tn)
+
+    def _amounts(self, amounts: Mapping[str, np.ndarray]) -> list[np.ndarray | float]:
+        return [term.fixed + term.rate * amounts.get(term.column, 0.0) for term in self.terms]
 
 
 @dataclass(frozen=True, eq=False)

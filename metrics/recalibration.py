@@ -34,18 +34,18 @@ def calibration_fits(
         undefined = Undefined("both classes need rows with a score strictly between 0 and 1")
         return CalibrationFits(undefined, undefined, undefined)
     ones = np.ones((len(x), 1))
-    (in_the_large,) = _logistic_fit(ones, y, weights, offset=x)
+    (in_the_large,) = logistic_fit(ones, y, weights, offset=x)
     if x.min() == x.max():
         slope = intercept = Undefined("every row has the same score")
     elif x[y > 0].min() >= x[y < 1].max() or x[y > 0].max() <= x[y < 1].min():
         slope = intercept = Undefined("the scores separate the classes perfectly")
     else:
-        at_the_mean, joint_slope = _logistic_fit(np.column_stack([ones, x - x.mean()]), y, weights, offset=0)
+        at_the_mean, joint_slope = logistic_fit(np.column_stack([ones, x - x.mean()]), y, weights, offset=0)
         return CalibrationFits(joint_slope, at_the_mean - joint_slope * float(x.mean()), in_the_large)
     return CalibrationFits(slope, intercept, in_the_large)
 
 
-def _logistic_fit(
+def logistic_fit(
     features: np.ndarray, y: np.ndarray, weights: np.ndarray, offset: np.ndarray | int
 ) -> list[float]:
     """Fit a logistic regression by Newton's method with step halving."""

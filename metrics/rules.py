@@ -20,11 +20,14 @@ from metrics.ranking import RELATIVE_TOLERANCE, Ranking, break_even
 from metrics.undefined import Undefined
 
 RULE_SYNTAX = (
-    "bep, f1, fbeta:2, youden, knee, cost:FP,FN, cost:FP,FN,TP,TN, precision:0.9, recall:0.8, "
-    "top:100 or top:5%"
+    "bep, f1, fbeta:2, youden, knee, cost:FP,FN, cost:FP,FN,TP,TN, expected:FP,FN, precision:0.9, "
+    "recall:0.8, top:100 or top:5%"
 )
 
 _ALIASES = {"sensitivity": "recall", "tpr": "recall", "ppv": "precision"}
+
+COST_RULES = ("cost", "expected")
+"""The kinds of rule whose parameters are costs."""
 
 _SAME_COST = "every threshold has the same total cost"
 
@@ -40,7 +43,7 @@ class Rule:
     numbers: tuple[float, ...]
     text: str = field(compare=False)
     costs: Costs | None = None
-    """The costs of a cost rule. `numbers` then holds their fixed parts."""
+    """The costs of one of the `COST_RULES`. `numbers` then holds their fixed parts."""
 
     def __str__(self) -> str:
         return self.text
@@ -87,7 +90,7 @@ def parse_rule(text: str) -> Rule:
         rest = rest.removesuffix("%")
     parts = next(csv.reader([" ".join(rest.splitlines())])) if colon else []
     try:
-        terms = [CostTerm.parse(part) if name == "cost" else CostTerm(float(part)) for part in parts]
+        terms = [CostTerm.parse(part) if name in COST_RULES else CostTerm(float(part)) for part in parts]
     except ValueError:
         terms = [CostTerm(math.nan)]
     numbers = tuple(term.fixed for term in terms) if terms or not colon else (math.nan,)
@@ -96,7 +99,9 @@ def parse_rule(text: str) -> Rule:
     kind = _KINDS[name]
     if len(numbers) not in kind.sizes or not all(math.isfinite(n) and kind.allows(n) for n in numbers):
         raise ValueError(f"Invalid threshold rule '{text}'. {kind.usage} Use one of: {RULE_SYNTAX}.")
-    return Rule(name, numbers, text, Costs(*(term.serialised for term in terms)) if name == "cost" else None)
+    return Rule(
+        name, numbers, text, Costs(*(term.serialised for term in terms)) if name in COST_RULES else None
+    )
 
 
 def choose(ranking: Ranking, rule: Rule) -> Choice:
@@ -214,6 +219,17 @@ def _cost(ranking: Ranking, *numbers: float) -> Choice:
     return _lowest_cost_choice(ranking, totals, ranking.total)
 
 
+def _expected_cost(ranking: Ranking, *numbers: float) -> Choice:
+    """Choose the probability at which flagging and passing have the same expected cost. It uses no labels."""
+    if ranking.thresholds[0] > 1 or ranking.thresholds[-1] < 0:
+        return _undefined_choice("the scores are not probabilities")
+    costs = CostMatrix(*numbers)
+    extra_fp, extra_fn = costs.fp - costs.tn, costs.fn - costs.tp
+    if min(extra_fp, extra_fn) < 0 or not costs.depends_on_threshold:
+        return _undefined_choice("an error must cost more than a correct prediction")
+    return Choice(extra_fp / (extra_fp + extra_fn))
+
+
 def choose_lowest_cost(ledger: CostCurve) -> Choice:
     """Choose the threshold with the lowest total cost, for costs that vary by row."""
     if not ledger.costs.depend_on_threshold:
@@ -293,6 +309,12 @@ _KINDS = {
     "knee": _Kind(_knee, needs_negatives=True),
     "cost": _Kind(
         _cost,
+        "It takes two or four costs, such as 10, amount or 5+0.2*amount.",
+        (2, 4),
+        needs_positives=False,
+    ),
+    "expected": _Kind(
+        _expected_cost,
         "It takes two or four costs, such as 10, amount or 5+0.2*amount.",
         (2, 4),
         needs_positives=False,

@@ -19,6 +19,7 @@ from dashboard.messages import Flag, Message
 from dashboard.phrases import quoted
 from dashboard.progress import Progress, silent
 from dashboard.settings import FLAGS, Roles, Settings, SourceOption
+from dashboard.settings.derived import EXPECTED_SAVING
 from dashboard.settings.names import display_name, with_moved_columns, with_original_names
 from dashboard.tasks.registry import TASKS, evaluate
 from metrics.guarantees import GUARANTEED_RULES
@@ -81,6 +82,9 @@ class Job:
         settings = with_moved_columns(self.settings, predictions.table.aliases)
         one_class = self.given.get("--class")
         check_settings(settings if one_class is None else replace(settings, metrics=None), predictions)
+        is_per_row = settings.with_per_row_rule_expanded() != settings
+        if is_per_row and settings.model:
+            settings = replace(settings, model=settings.model.removesuffix(EXPECTED_SAVING) + EXPECTED_SAVING)
         evaluation = evaluate(predictions, settings)
         ask_if_ambiguous(evaluation)
         if one_class is not None:

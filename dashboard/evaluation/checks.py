@@ -74,7 +74,7 @@ class Subject:
 
 
 def checks(evaluation: Evaluation, progress: Progress = silent) -> list[dict[str, Any]]:
-    """Run the checks in the settings on every model except the baseline, and return them as JSON."""
+    """Run the checks on every model except the baseline and the sources of derived models, as JSON."""
     settings, results = evaluation.settings, list[Check]()
     if not (settings.require or settings.require_each or settings.baseline is not None):
         return []
@@ -86,7 +86,8 @@ def checks(evaluation: Evaluation, progress: Progress = silent) -> list[dict[str
         experiment.run_models([*settings.required_keys, *(settings.metrics or ())])
     subjects = _subjects(evaluation, experiment)
     _check_baseline(settings.baseline, subjects)
-    for subject in (subject for subject in subjects if subject.name != settings.baseline):
+    sources = {run.model.source.name for subject in subjects for run in subject.runs if run.model.source}
+    for subject in (subject for subject in subjects if subject.name not in {settings.baseline, *sources}):
         peers = (other for other in subjects if other.dataset == subject.dataset)
         baseline = next((other for other in peers if other.name == settings.baseline), None)
         keys = _comparison_keys(evaluation, subject, baseline) if baseline else []

@@ -17,10 +17,12 @@ from dashboard.evaluation.intervals import LazySource, cached_intervals
 from dashboard.evaluation.story import Story
 from dashboard.findings import Finding
 from dashboard.intake import to_one_vs_rest
+from dashboard.intake.derived import with_expected_savings
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.messages import Message, Names
 from dashboard.progress import Progress, silent, step_of
 from dashboard.settings import Option, Settings, Threshold, Wording
+from dashboard.settings.derived import EXPECTED_SAVING
 from dashboard.settings.names import original_name, with_original_names
 from metrics.catalogue import CATALOGUE, Metric, TaskName, for_task
 from metrics.counts import Counts
@@ -164,7 +166,12 @@ class Evaluation:
 
     def for_class(self, name: str) -> Self:
         """Return the one-vs-rest evaluation of a class. It starts at the threshold in use for that class."""
-        binary, rest = self.with_predictions(_against_rest(self.predictions, name)), self.task.one_vs_rest
+        predictions, rest = _against_rest(self.predictions, name), self.task.one_vs_rest
+        if costs := self.settings.per_row_costs(predictions.label):
+            predictions = _with_expected_savings(predictions, costs)
+        binary = self.with_predictions(predictions)
+        if self.settings.model == self.model.name + EXPECTED_SAVING:
+            binary = binary.for_model(self.settings.model)
         if rest and rest.threshold and binary.chosen_threshold is None:
             return binary.with_threshold(rest.threshold(self, self.classes.index(binary.classes[1])))
         return binary
@@ -179,12 +186,12 @@ class Evaluation:
         """This evaluation without display names, for code that must run on the file."""
         if (original := self.predictions.original) is None:
             return self
-        model = original.model(original_name(self.settings, "model", self.model.name))
+        model = original.model(name := original_name(self.settings, "model", self.model.name))
         settings = replace(with_original_names(self.settings), names=())
         all_classes = replace(self, predictions=original, model=model, settings=settings)
         if (label := self.predictions.label) is None:
             return all_classes
-        return all_classes.for_class(original_name(self.settings, "class", label))
+        return all_classes.for_class(original_name(self.settings, "class", label)).for_model(name)
 
     @property
     def tuning_evaluation(self) -> Self:
@@ -356,7 +363,9 @@ class Evaluation:
 
     @property
     def chosen_threshold(self) -> float | str | None:
-        """The number or rule that the user set, if any."""
+        """The number or rule that the user set, if any. An expected saving defaults to its own rule."""
+        if (costs := self.model.expected_costs) and self.saved_threshold is None:
+            return costs.expected_rule
         return self.settings.threshold_for(self.model.name, self.predictions.label)
 
     @property
@@ -408,4 +417,5 @@ def _value(evaluation: Evaluation, kind: type, key: str) -> float:
 
 
 _fixed_value = cached_up_to(4096)(_value)
+_with_expected_savings = cached_latest(with_expected_savings)
 _against_rest = cached_latest(to_one_vs_rest)

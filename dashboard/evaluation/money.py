@@ -7,13 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.intervals import sampling_of
-from dashboard.intake.loading import resolve_column
-from dashboard.messages import Flag, Message, Names
-from dashboard.phrases import Affixes, quoted
+from dashboard.intake.amounts import read_amounts
+from dashboard.phrases import Affixes
 from dashboard.settings import read_rule
 from metrics.costs import CostCurve, Costs
 from metrics.ranking import Ranking
@@ -53,22 +51,8 @@ def cost_amounts(evaluation: Evaluation, costs: Costs) -> dict[str, np.ndarray]:
 
 @cached_up_to(4)
 def _amounts(evaluation: Evaluation, amount_column: _AmountColumn) -> np.ndarray:
-    table = evaluation.predictions.table
-    column = table.columns[name := resolve_column(table, amount_column.name)]
-    values = column.numbers().values[evaluation.table_rows]
-    used = np.where(evaluation.predictions.truth, amount_column.for_positives, amount_column.for_negatives)
-    if len(invalid := np.flatnonzero(used & ~((values >= 0) & np.isfinite(values)))):
-        cell = column.take(evaluation.table_rows[invalid[:1]]).texts()[0]
-        cause = Message(
-            "The cost column {column} must contain numbers of 0 or more, but row {row} contains {value} "
-            "(invalid rows: {count:,}).",
-            column=Names.columns(name),
-            row=evaluation.row_numbers(invalid[:1])[0],
-            value=quoted([cell]) if cell else "no value",
-            count=len(invalid),
-        )
-        raise InputError(cause, "Fix the file, or filter out those rows.", Flag("--where", f"{name}=0.."))
-    return np.where(used, values, 0.0)
+    needed = np.where(evaluation.predictions.truth, amount_column.for_positives, amount_column.for_negatives)
+    return read_amounts(evaluation.predictions.table, amount_column.name, evaluation.table_rows, needed)
 
 
 @cached_up_to(4)

@@ -23,11 +23,12 @@ FBETA_RULE = Option("fbeta_rule", "fbeta:2")
 PRECISION_RULE = Option("precision_rule", "precision:0.9")
 RECALL_RULE = Option("recall_rule", "recall:0.8")
 TOP_RULE = Option("top_rule", "top:10%")
-LABEL_FREE_RULES = ("top", "share")
+LABEL_FREE_RULES = ("top", "share", "expected")
 """The kinds of rule that do not use the true labels."""
 _TOP_DESCRIPTION = "Flags the highest scores, up to the limit. Tied scores are never split."
 RULES = {
     "cost": ("Lowest cost", "Minimises the total cost, or maximises the net gain, at your costs."),
+    "expected": ("Lowest expected cost", "Flags each row whose expected cost is lower if it is flagged."),
     "bep": ("Break-even point", "Flags as many rows as there are positives, so precision equals recall."),
     "f1": ("Best F1", "Weights precision and recall equally."),
     "fbeta": ("Best F{number}", "Weights recall {number} times as much as precision."),
@@ -51,7 +52,7 @@ def _with_parameter(template: str, rule: Rule) -> str:
 def rule_name(rule: Rule, current_costs: Costs | None, confidence: float | None = None) -> str:
     """Return the rule's display name. That of a cost rule says if the costs have changed since."""
     if rule.costs:
-        name = "Highest net gain" if rule.costs.has_gains else "Lowest cost"
+        name = "Highest net gain" if rule.costs.has_gains and rule.kind == "cost" else RULES[rule.kind][0]
         is_current = current_costs and rule.costs.terms == current_costs.terms
         return name if is_current else f"{name} at the previous costs"
     name = _with_parameter(RULES[rule.kind][0], rule)
@@ -114,8 +115,9 @@ def threshold_settings(evaluation: Evaluation) -> set[float | str | None]:
         task.thresholds or (task.one_vs_rest and task.one_vs_rest.threshold)
     ):
         return set()
-    labels = [evaluation.predictions.label] if task.thresholds else evaluation.classes
-    return {evaluation.settings.threshold_for(evaluation.model.name, label) for label in labels}
+    if task.thresholds:
+        return {evaluation.chosen_threshold}
+    return {evaluation.settings.threshold_for(evaluation.model.name, label) for label in evaluation.classes}
 
 
 def is_tuned_on_this_file(evaluation: Evaluation) -> bool:
@@ -154,11 +156,15 @@ def _update_live_rules(settings: Settings, update: Callable[[str, str | None], s
 
 def with_costs(settings: Settings, label: str | None, costs: Costs) -> Settings:
     """Set the costs of a class, and update its live cost rules to match."""
-    new_rule = costs.rule if costs.depend_on_threshold else None
-    return _update_live_rules(
-        settings.with_costs(label, costs),
-        lambda text, rule_label: new_rule if rule_label == label and read_rule(text).costs else text,
-    )
+
+    def update(text: str, rule_label: str | None) -> str | None:
+        if rule_label != label or not (rule := read_rule(text)).costs:
+            return text
+        if not costs.depend_on_threshold:
+            return None
+        return costs.expected_rule if rule.kind == "expected" else costs.rule
+
+    return _update_live_rules(settings.with_costs(label, costs), update)
 
 
 def with_rule_option(settings: Settings, option: Option[str], old_rule: Rule, new_text: str) -> Settings:

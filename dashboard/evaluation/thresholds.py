@@ -129,9 +129,22 @@ def rule_choice(evaluation: Evaluation, rule_text: str, confidence: float | None
         return choose_with_guarantee(
             evaluation.ranking, rule, confidence, weighted=weighted, clustered=clustered
         )
+    if rule.kind == "expected" and (choice := _expected_cost_choice(evaluation, rule)):
+        return choice
     if rule.costs and rule.costs.columns:
         return rules.choose_lowest_cost(cost_ledger(evaluation, rule.costs))
     return rules.choose(evaluation.ranking, rule)
+
+
+def _expected_cost_choice(evaluation: Evaluation, rule: rules.Rule) -> rules.Choice | None:
+    """Handle the scores on which `expected:` is not a probability: expected savings, and percentages."""
+    if evaluation.model.expected_costs:
+        return rules.Choice(0.0)
+    ranking = evaluation.ranking
+    if not evaluation.model.percent or (rule.costs and rule.costs.columns):
+        return None
+    choice = rules.choose(replace(ranking, thresholds=ranking.thresholds / 100), rule)
+    return replace(choice, threshold=round(100 * choice.threshold, 12))
 
 
 def _user_review_from(evaluation: Evaluation) -> float | None:
@@ -159,7 +172,8 @@ def choose_by_rule(evaluation: Evaluation, rule_text: str) -> tuple[rules.Choice
 
     The second value is the lower edge of the review band, which a cost rule chooses if reviews have a cost.
     """
-    settings, costs = evaluation.settings, read_rule(rule_text).costs
+    settings, rule = evaluation.settings, read_rule(rule_text)
+    costs = rule.costs if rule.kind == "cost" else None
     if costs is None or not costs.depend_on_threshold or settings.review_cost is None:
         return rule_choice(evaluation.tuning_evaluation, rule_text, settings.confidence), None
     edge, threshold = _cheapest_band(

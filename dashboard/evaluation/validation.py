@@ -9,6 +9,7 @@ from dashboard.intake.predictions import Predictions
 from dashboard.messages import Message, NameKind, Names
 from dashboard.phrases import listed
 from dashboard.settings import Settings
+from dashboard.settings.derived import CALIBRATED, EXPECTED_SAVING, source_name
 from metrics.catalogue import CATALOGUE, for_task, search
 
 
@@ -16,9 +17,14 @@ def check_settings(settings: Settings, predictions: Predictions) -> None:
     models = [model.name for model in predictions.models]
     if (layout := predictions.experiment) and layout.method:
         models = [*dict.fromkeys([*models, *layout.values[layout.method]])]
+    if settings.calibrate:
+        models += [name + CALIBRATED for name in models]
+    if settings.with_per_row_rule_expanded().per_row_rules:
+        models += [name + EXPECTED_SAVING for name in models]
     saved = settings.thresholds
     _check_names("model", [settings.model, settings.current, settings.baseline], models)
-    _check_names("model", (threshold.model for threshold in saved), models)
+    # A derived model's threshold is kept while that model is turned off.
+    _check_names("model", (source_name(entry.model) for entry in saved if entry.model not in models), models)
     _check_names("class", [settings.label, *(threshold.label for threshold in saved)], predictions.classes)
     check_metrics(predictions, settings.metrics or ())
     for text in settings.by:

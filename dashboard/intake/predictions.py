@@ -1,6 +1,6 @@
 """The validated predictions that all code after intake uses."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -10,7 +10,10 @@ import numpy as np
 from dashboard.findings import Finding
 from dashboard.intake.table import DataTable
 from dashboard.settings import Filter, Roles
+from dashboard.settings.derived import EXPECTED_SAVING, source_name
+from metrics.calibrators import Calibrator, FittedMap, Method
 from metrics.catalogue.record import TaskName
+from metrics.costs import Costs
 
 MissingKind = Literal["label", "weight", "class", "prediction"]
 """What a row is missing: its ground truth, its weight or count, a predicted class, or another prediction."""
@@ -48,6 +51,21 @@ class IncompleteRows:
 
 
 @dataclass(frozen=True, eq=False)
+class CalibrationFit:
+    """How a calibrated model's map was fitted."""
+
+    method: Method
+    map: FittedMap
+    origin: Literal["validation", "cross-fitted", "saved"]
+    fingerprint: Callable[[], str]
+    """Computes the hash that identifies the data."""
+    n_rows: float = 0
+    n_folds: int = 0
+    fold_column: str | None = None
+    """The file's column of folds, if those were used."""
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     """One model's output. `predicted` is encoded like the ground truth, or is one text per row."""
 
@@ -74,10 +92,19 @@ class Model:
     """Binary: a mask of the rows whose predicted label is blank, if there are any."""
     percent: bool = False
     """Whether the scores are percentages, possibly negated."""
+    source: "Model | None" = None
+    """Set on a derived model: the model, on the same rows, from whose scores these were computed."""
+    calibrator: Calibrator | None = None
+    """A calibrated model's map from the scores of `source`, as it would be deployed."""
+    fit: CalibrationFit | None = None
+    is_cross_fitted: bool = False
+    """These rows fitted `calibrator`, so each is scored by another map that did not see its label."""
+    expected_costs: Costs | None = None
+    """Set if the scores are the expected saving from flagging each row, at these costs."""
 
     def take(self, rows: np.ndarray) -> Self:
         arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return replace(self, **arrays)
+        return replace(self, **arrays, source=self.source and self.source.take(rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -258,8 +285,10 @@ class Predictions:
         return self if model.rows is None else replace(self, rows=model.rows)
 
     def model(self, name: str | None) -> Model:
-        """Return the model with this name, or else the first model."""
-        return next((model for model in self.models if model.name == name), self.models[0])
+        """Return the model with this name, or else the one that it is derived from, or else the first."""
+        by_name = {model.name: model for model in reversed(self.models)}
+        candidates = (name, name.removesuffix(EXPECTED_SAVING), source_name(name)) if name else ()
+        return next((by_name[candidate] for candidate in candidates if candidate in by_name), self.models[0])
 
     def take(self, rows: np.ndarray) -> Self:
         """Return a subset of the rows, given as positions or as a mask."""

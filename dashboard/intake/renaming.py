@@ -5,16 +5,26 @@ from dataclasses import replace
 
 from dashboard.errors import InputError
 from dashboard.intake.column import Column
-from dashboard.intake.predictions import Predictions
+from dashboard.intake.predictions import Model, Predictions
 from dashboard.messages import Message, NameKind, Names, with_names
 from dashboard.settings import DisplayName, Settings
-from dashboard.settings.names import CLASS, COLUMN, FILTER, MODEL, ROLES, Rename, record, to_display_names
+from dashboard.settings.names import (
+    CLASS,
+    COLUMN,
+    FILTER,
+    MODEL,
+    ROLES,
+    Rename,
+    record,
+    rename_costs,
+    to_display_names,
+)
 
 
 def nameable(predictions: Predictions) -> Iterator[tuple[NameKind, str]]:
     """Yield the kind and name of everything that can have a display name."""
     yield from (("class", name) for name in predictions.classes)
-    models = [model.name for model in predictions.models]
+    models = [model.name for model in predictions.models if model.source is None]
     if (experiment := predictions.experiment) and experiment.method:
         models += experiment.values[experiment.method]
     yield from (("model", name) for name in dict.fromkeys(models))
@@ -45,6 +55,12 @@ def _columns(columns: dict[str, Column], rename: Rename) -> dict[str, Column]:
     return {COLUMN(name, rename): copy for name, copy in zip(columns, copies, strict=True)}
 
 
+def _model(model: Model, rename: Rename) -> Model:
+    return record(name=MODEL, source=_model, expected_costs=rename_costs, fit=record(fold_column=COLUMN))(
+        model, rename
+    )
+
+
 def _predictions(predictions: Predictions, rename: Rename) -> Predictions:
     return _PREDICTIONS(predictions, rename)
 
@@ -53,7 +69,7 @@ _PREDICTIONS = record(
     table=record(columns=_columns, validation_filter=FILTER, origins=record(columns=COLUMN, ids=COLUMN)),
     roles=ROLES,
     classes=CLASS,
-    models=record(name=MODEL),
+    models=_model,
     findings=record(text=_message, lay_text=_message, remedy=record(label=_message)),
     reasons=record(columns=COLUMN, text=_message),
     default_selection=record(filters=FILTER, tune_on=FILTER),

@@ -19,6 +19,7 @@ from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.ids import could_be_id, is_named_like_id, matching_rows
 from dashboard.messages import Flag, Message, Names
 from dashboard.settings import Filter
+from metrics.calibrators import OneClass
 
 _MIN_DUPLICATES = 20
 
@@ -276,6 +277,10 @@ def to_one_vs_rest(predictions: Predictions, label: str) -> Predictions:
             None if model.scores is None else column(model.scores),
             rows=model.rows,
             percent=model.percent,
+            source=model.source,
+            calibrator=OneClass(model.fit.map, position) if model.fit else None,
+            fit=model.fit,
+            is_cross_fitted=model.is_cross_fitted,
         )
         for model in predictions.models
     )

@@ -9,7 +9,8 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from dashboard import phrases
 from dashboard.errors import InputError, as_input_error
-from dashboard.settings.values import FLAGS, Settings, read_rule
+from dashboard.settings.derived import PerRowRule
+from dashboard.settings.values import FLAGS, ClassCosts, Settings, read_rule
 from metrics.catalogue import resolve_key
 
 FORMAT = "breakeven-settings"
@@ -74,7 +75,8 @@ def _check_values(settings: Settings) -> None:
             FLAGS[flag].parse(str(value))
     FLAGS["--require"].parse((*settings.require, *settings.require_each))
     with as_input_error():
-        for costs in filter(None, [settings.costs, *(entry.costs for entry in settings.class_costs)]):
+        priced: list[ClassCosts | PerRowRule] = [*settings.class_costs, *settings.per_row_rules]
+        for costs in filter(None, [settings.costs, *(entry.costs for entry in priced)]):
             read_rule(costs.rule)
 
 

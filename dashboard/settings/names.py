@@ -10,6 +10,7 @@ from dataclasses import MISSING, astuple, replace
 from typing import Any
 
 from dashboard.messages import NameKind
+from dashboard.settings.derived import source_name
 from dashboard.settings.values import Plain, Settings, read_rule
 from metrics.costs import Costs, CostTerm
 
@@ -29,9 +30,11 @@ _LOADING_ROLES = ("truth", "predicted", "scores", "weight", "count", "dataset", 
 
 
 def rename_by(new_names: Mapping[tuple[NameKind, str], str | None]) -> Rename:
-    """Return a `Rename` for a table of names. A stacked model such as `GCN seed=0` follows its method."""
+    """Return a `Rename` for a table of names. `GCN seed=0` and `GCN (calibrated)` follow `GCN`."""
 
     def rename(kind: NameKind, name: str) -> str | None:
+        if kind == "model" and (kind, name) not in new_names and (source := source_name(name)) != name:
+            return (new_source := rename(kind, source)) and new_source + name.removeprefix(source)
         if kind == "model" and (kind, name) not in new_names and (parts := _STACKED_MODEL.fullmatch(name)):
             return (new_names.get((kind, parts[1])) or parts[1]) + parts[2]
         return new_names.get((kind, name), name)
@@ -73,14 +76,17 @@ def _never_dropped(renamer: Renamer) -> Renamer:
 
 
 @_never_dropped
-def _costs(costs: Costs, rename: Rename) -> Costs:
+def rename_costs(costs: Costs, rename: Rename) -> Costs:
     terms = map(CostTerm.parse, astuple(costs))
     return Costs(*(term._replace(column=rename("column", term.column) or "").serialised for term in terms))
 
 
 def _threshold(value: float | str, rename: Rename) -> float | str:
-    costs = read_rule(value).costs if isinstance(value, str) else None
-    return _costs(costs, rename).rule if costs and costs.columns else value
+    rule = read_rule(value) if isinstance(value, str) else None
+    if not (rule and rule.costs and rule.costs.columns):
+        return value
+    costs = rename_costs(rule.costs, rename)
+    return costs.expected_rule if rule.kind == "expected" else costs.rule
 
 
 def _grouping(text: str, rename: Rename) -> str | None:
@@ -123,8 +129,10 @@ SETTINGS = record(
         rule=_threshold,
         rows=_never_dropped(record(filters=FILTER)),
     ),
-    costs=_costs,
-    class_costs=record(label=CLASS, costs=_costs),
+    costs=rename_costs,
+    class_costs=record(label=CLASS, costs=rename_costs),
+    per_row_rules=record(label=CLASS, costs=rename_costs),
+    calibration_maps=record(model=MODEL),
     scenarios=record(slider=MODEL),
     options=_option,
 )

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args
 from dashboard import phrases
 from dashboard.errors import InputError, as_input_error
 from dashboard.messages import Message, NameKind, Names, joined
+from dashboard.settings.derived import PerRowRule, SavedMap
 from dashboard.settings.flags import FlagSpec, flag_fields
 from dashboard.settings.numbers import read_number, without_thousands
 from dashboard.settings.requirement import COST_NAMES, Requirement
@@ -370,7 +371,14 @@ _THRESHOLD = FlagSpec(
     f"a number, or {RULE_SYNTAX}; a cost may be a column, as in cost:10,5+0.2*amount",
     "thresholds",
     parse=read_threshold,
-    merge=lambda settings, value: replace(settings, threshold=value, thresholds=()),
+    merge=lambda settings, value: replace(settings, threshold=value, thresholds=(), per_row_rules=()),
+)
+_CALIBRATE = FlagSpec(
+    "--calibrate",
+    help="add the model 'NAME (calibrated)', fitted on the validation set or else cross-fitted",
+    choices=("sigmoid", "isotonic", "temperature", "auto"),
+    link="calibrate",
+    merge=lambda settings, method: replace(settings, calibrate=method, calibration_maps=()),
 )
 _METRIC = FlagSpec(
     "--metric", "NAME", "a metric to report, by key or name", link="metrics", parse=resolve_key
@@ -479,6 +487,9 @@ class Settings:
     margin: Annotated[float | None, _MARGIN] = None
     cautious: Annotated[bool | None, _CAUTIOUS] = None
     tolerances: Tolerances = DEFAULT_TOLERANCES
+    calibrate: Annotated[Literal["sigmoid", "isotonic", "temperature", "auto"] | None, _CALIBRATE] = None
+    calibration_maps: tuple[SavedMap, ...] = ()
+    per_row_rules: tuple[PerRowRule, ...] = ()
 
     @property
     def required_keys(self) -> Texts:
@@ -498,11 +509,26 @@ class Settings:
             self.costs,
             *(entry.costs for entry in self.class_costs),
             *(rule.costs for rule in self.threshold_rules),
+            *(rule.costs for rule in self.per_row_rules),
         )
         return [name for costs in all_costs if costs for name in costs.columns]
 
     def costs_for(self, label: str | None) -> Costs | None:
         return next((entry.costs for entry in self.class_costs if entry.label == label), self.costs)
+
+    def per_row_costs(self, label: str | None) -> Costs | None:
+        """Return the costs of the per-row rule for this class, or else for any class."""
+        costs = {rule.label: rule.costs for rule in self.per_row_rules}
+        return costs.get(label, costs.get(None))
+
+    def with_per_row_rule_expanded(self) -> Self:
+        """Turn `expected:` with a cost column into a per-row rule, and single thresholds for comparison."""
+        rule = read_rule(self.threshold) if isinstance(self.threshold, str) else None
+        if not (rule and rule.kind == "expected" and rule.costs and rule.costs.columns):
+            return self
+        return replace(
+            self, threshold=rule.costs.rule, per_row_rules=(PerRowRule(rule.costs), *self.per_row_rules)
+        )
 
     def with_costs(self, label: str | None, costs: Costs) -> Self:
         if label is None:

@@ -8,6 +8,7 @@ from dashboard.intake import with_new_source
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
 from dashboard.settings import Roles, Settings
+from dashboard.settings.derived import source_name
 from dashboard.settings.names import with_moved_columns
 from dashboard.ui.history import History
 from dashboard.views.assigning import COLUMN_ROLES, ROW_ROLES, columns_with
@@ -117,8 +118,12 @@ def to_other_roles(settings: Settings, before: Predictions, after: Predictions, 
         if all((now.model, now.label) != (saved.model, saved.label) for now in settings.thresholds):
             settings = settings.with_saved_threshold(saved.model, saved.label, saved)
     models = {model.name for model in after.models}
-    thresholds = tuple(threshold for threshold in settings.thresholds if threshold.model in models)
-    model, current = (name if name in models else None for name in (settings.model, settings.current))
+    thresholds = tuple(
+        threshold for threshold in settings.thresholds if source_name(threshold.model) in models
+    )
+    model, current = (
+        name if name and source_name(name) in models else None for name in (settings.model, settings.current)
+    )
     return replace(settings, thresholds=thresholds, model=model, current=current)
 
 

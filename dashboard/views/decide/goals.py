@@ -26,7 +26,7 @@ from dashboard.settings import Option, Settings, Threshold, read_rule
 from dashboard.settings.values import read_capacity
 from dashboard.views.costs import cost_controls
 from metrics.guarantees import GUARANTEED_RULES
-from metrics.rules import Rule
+from metrics.rules import COST_RULES, Rule
 
 RULE_KIND = Option("what_matters_most", "", ("", *RULES))
 """The selected kind of rule. The default is that of the rule in use, or else the cost rule."""
@@ -134,7 +134,7 @@ class Goal:
     """Returns the rule that the goal's controls currently specify, and those controls."""
 
 
-COST_GOAL = Goal("Lowest cost", ("cost",), _cost_goal)
+COST_GOAL = Goal("Lowest cost", COST_RULES, _cost_goal)
 GOALS = (
     COST_GOAL,
     Goal("Minimum precision or recall", GUARANTEED_RULES, _minimum_goal),

@@ -1,0 +1,34 @@
+"""The settings that add derived models, and the names of those models."""
+
+from dataclasses import dataclass
+
+from metrics.calibrators import FittedMap, Method
+from metrics.costs import Costs
+
+CALIBRATED = " (calibrated)"
+EXPECTED_SAVING = " (expected saving)"
+
+
+def source_name(name: str) -> str:
+    """Return the name of the model in the file from which this one may be derived."""
+    return name.removesuffix(EXPECTED_SAVING).removesuffix(CALIBRATED)
+
+
+@dataclass(frozen=True)
+class PerRowRule:
+    """Flag each row whose expected cost is lower if it is flagged. It adds an expected-saving model."""
+
+    costs: Costs
+    label: str | None = None
+    """The class that it applies to in one-vs-rest evaluation. None applies to any."""
+
+
+@dataclass(frozen=True)
+class SavedMap:
+    """A model's approved calibration map, which is applied to new data instead of being fitted again."""
+
+    model: str
+    method: Method
+    map: FittedMap
+    fingerprint: str
+    """Identifies the data that the map was fitted on. On that data, it is fitted again."""
