@@ -110,7 +110,7 @@ def plain_slider(browser, path, rows):
             page.wait_for_timeout(50)
             seen.add(count.inner_text())
         start = time.perf_counter()
-        page.mouse.y_title()
+        page.mouse.up()
         page.wait_for_function(
             "(old) => !old.includes(document.querySelector('[data-metric]').textContent)", arg=list(seen)
         )

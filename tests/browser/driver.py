@@ -205,7 +205,7 @@ class Visitor:
                 "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
             )
             yield place
-        self.page.mouse.y_title()
+        self.page.mouse.up()
 
     def assert_plots_as_plotly_draws_them(self):
         """Check that the marks moved during a drag, which bypasses plotly, match a full plotly redraw."""
