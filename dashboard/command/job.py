@@ -131,7 +131,7 @@ class Job:
         unused = {
             "--confidence": (
                 kinds.isdisjoint(GUARANTEED_RULES),
-                "{flag} needs a minimum precision or recall, such as {needed}.",
+                "{flag} needs a target rate, such as {needed}.",
                 Flag("--threshold", "precision:0.9"),
             ),
             "--review-from": (

@@ -21,6 +21,7 @@ from metrics.catalogue import CATALOGUE
 Cells = list[list[str]]
 """A table whose first row is its header."""
 MAX_GROUP_METRICS = 10
+MAX_WIDTH = 140
 _REVIEW = (
     ("from", "Review band starts at", formatting.exact),
     ("rows", "Rows reviewed", formatting.count),
@@ -49,6 +50,20 @@ def _table(rows: Sequence[Sequence[str]]) -> list[str]:
         return gap + cell if i else cell + gap
 
     return ["   ".join(padded(i, cell) for i, cell in enumerate(row)).rstrip() for row in rows]
+
+
+def _wrapped_table(rows: Cells) -> list[str]:
+    """Continue a table that is too wide for a terminal below itself, repeating its first column."""
+    labels, *columns = zip(*rows, strict=True)
+    parts = [[labels]]
+    for column in columns:
+        if (
+            len(parts[-1]) > 1
+            and sum(max(map(_width, cells)) + 3 for cells in (*parts[-1], column)) > MAX_WIDTH
+        ):
+            parts.append([labels])
+        parts[-1].append(column)
+    return "\n\n".join("\n".join(_table([*zip(*part, strict=True)])) for part in parts).split("\n")
 
 
 def _name(key: str) -> str:
@@ -372,7 +387,7 @@ def printout(result: Mapping[str, Any], evaluation: Evaluation, *, all_metrics: 
     hidden = _metric_count(result) - _metric_count(shown)
     parts = [
         [_title(shown, evaluation.predictions), *roles, *(f"  {line}" for line in _defaults(shown))],
-        *map(_table, _tables(shown)),
+        *map(_wrapped_table, _tables(shown)),
         [f"- {line}" for line in (*_verdict_lines(shown, with_details=all_metrics), *_remarks(shown))],
         _check_lines(shown),
         [f"Add {Flag('--all')} for {formatting.counted(hidden, 'more metric')}."] if hidden else [],
@@ -385,7 +400,7 @@ def summary(result: Mapping[str, Any], evaluation: Evaluation) -> str:
     result = _shortened(result, evaluation)
     parts = [
         [_title(result, evaluation.predictions) + _positive(result)],
-        _table(_metric_rows(_columns(result["models"]))),
+        _wrapped_table(_metric_rows(_columns(result["models"]))),
         [f"- {finding['text']}" for finding in result["findings"]],
         [f"{_check_summary(result['checks'])}."] if "checks" in result else [],
     ]

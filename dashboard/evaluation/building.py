@@ -6,12 +6,18 @@ from functools import partial
 
 from dashboard.evaluation.cache import cached, cached_latest, cached_up_to
 from dashboard.evaluation.core import Evaluation, Task
-from dashboard.intake.derived import with_calibrated_models, with_calibration_of, with_expected_savings
+from dashboard.intake.derived import (
+    not_probabilities_error,
+    probabilities_of,
+    with_calibrated_models,
+    with_calibration_of,
+    with_expected_savings,
+)
 from dashboard.intake.loading import apply_flip
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.renaming import renamed
 from dashboard.intake.selection import select
-from dashboard.settings import Filter, Settings
+from dashboard.settings import Filter, Settings, read_rule
 from dashboard.settings.derived import EXPECTED_SAVING, source_name
 from dashboard.settings.names import original_name, with_display_names, with_original_names
 from metrics.catalogue import TaskName
@@ -48,16 +54,30 @@ def build_evaluation(
         settings = replace(settings, filters=filters, tune_on=tune_on)
     if task.prepare:
         predictions = task.prepare(predictions, settings)
+    predictions, settings = _with_derived_models(task, predictions, loaded, settings, calibrated)
+    if settings.names:
+        predictions, settings = _renamed(predictions, settings.names), with_display_names(settings)
+    return Evaluation(tasks, predictions, predictions.model(settings.model), settings)
+
+
+def _with_derived_models(
+    task: Task,
+    predictions: Predictions,
+    loaded: Predictions,
+    settings: Settings,
+    calibrated: Predictions | None,
+) -> tuple[Predictions, Settings]:
     if settings.calibrate and calibrated is not None:
         predictions = with_calibration_of(predictions, calibrated)
     elif settings.calibrate:
         predictions = _calibrated(predictions, loaded, settings.calibrate, settings.calibration_maps)
     settings = _with_derived_model_selected(settings, predictions).with_per_row_rule_expanded()
+    is_expected = isinstance(settings.threshold, str) and read_rule(settings.threshold).kind == "expected"
+    if is_expected and all(probabilities_of(model) is None for model in predictions.models):
+        raise not_probabilities_error()
     if task.thresholds and (costs := settings.per_row_costs(None)):
         predictions = _with_expected_savings(predictions, costs)
-    if settings.names:
-        predictions, settings = _renamed(predictions, settings.names), with_display_names(settings)
-    return Evaluation(tasks, predictions, predictions.model(settings.model), settings)
+    return predictions, settings
 
 
 def _with_derived_model_selected(settings: Settings, predictions: Predictions) -> Settings:

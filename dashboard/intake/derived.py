@@ -194,6 +194,11 @@ def probabilities_of(model: Model) -> np.ndarray | None:
     return None if maximum is None else model.scores / maximum
 
 
+def not_probabilities_error() -> InputError:
+    cause = "The expected-cost rule needs probabilities, and no model has scores between 0 and 1."
+    return InputError(cause, "Calibrate the scores first.", "--calibrate")
+
+
 def expected_saving_model(predictions: Predictions, source: Model, costs: Costs) -> Model | None:
     """Return the model whose score is the expected saving from flagging a row. It needs probabilities."""
     if (probabilities := probabilities_of(source)) is None:
@@ -216,7 +221,6 @@ def with_expected_savings(predictions: Predictions, costs: Costs) -> Predictions
             for models, model in zip(added, derived, strict=True):
                 models.append(model)
     if not added[0]:
-        cause = "The expected-cost rule needs probabilities, and these scores are not between 0 and 1."
-        raise InputError(cause, "Calibrate them first.", "--calibrate")
+        raise not_probabilities_error()
     result, *validation = map(_with_models, parts, added)
     return replace(result, validation=validation[0]) if validation else result

@@ -82,6 +82,7 @@ def _check_values(settings: Settings) -> None:
 
 def _input_error(errors: Sequence[Mapping[str, Any]]) -> InputError:
     """Describe the first of pydantic's validation errors in terms of the settings file."""
+    errors = sorted(errors, key=lambda error: error["type"] != "value_error")
     kind, location, value = (errors[0][part] for part in ("type", "loc", "input"))
     keys = [key for key in location if isinstance(key, str) and key not in _UNION_BRANCHES]
     if kind == "unexpected_keyword_argument":
@@ -90,5 +91,7 @@ def _input_error(errors: Sequence[Mapping[str, Any]]) -> InputError:
         missing = [error["loc"][-1] for error in errors if error["loc"][:-1] == location[:-1]]
         needed = phrases.listed(list(dict.fromkeys([*value, *missing])))
         return InputError(f"The setting '{'.'.join(keys[:-1])}' needs {needed}.")
+    if kind == "value_error":
+        return InputError(f"The setting '{keys[0]}' is invalid. {errors[0]['ctx']['error']}", "Remove it.")
     shown = phrases.clipped(json.dumps(value), 60)
     return InputError(f"The setting '{'.'.join(keys)}' cannot be {shown}.", "Correct or remove it.")

@@ -396,7 +396,7 @@ _TUNE_ON = _threshold_flag(
 _CONFIDENCE = _threshold_flag(
     "--confidence",
     "C",
-    "meet a minimum precision or recall with this confidence, such as 0.95",
+    "meet a target precision, recall, specificity or FPR with this confidence, such as 0.95",
     link="confidence",
     parse=read_confidence,
 )
