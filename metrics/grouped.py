@@ -4,7 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from metrics.ranking import Ranking, average_precision, break_even, gini, pr_auc, roc_auc
+from metrics.ranking import (
+    Ranking,
+    average_precision,
+    break_even,
+    equal_error_rate,
+    gini,
+    partial_auc,
+    pr_auc,
+    roc_auc,
+)
 
 
 def with_upper_bounds(ranking: Ranking, scores: np.ndarray, upper: np.ndarray) -> Ranking:
@@ -46,6 +55,8 @@ def error_bounds(ranking: Ranking) -> dict[str, float]:
     spans = {
         "roc_auc": (roc_auc(ranking), roc_auc(worst), roc_auc(best)),
         "gini": (gini(ranking), gini(worst), gini(best)),
+        "partial_auc": (partial_auc(ranking), partial_auc(worst), partial_auc(best)),
+        "eer": (equal_error_rate(ranking), equal_error_rate(best), equal_error_rate(worst)),
         "average_precision": (average_precision(ranking), *precision),
         "pr_auc": (pr_auc(ranking), *precision),
         "bep": (break_even(ranking).value, break_even(worst).value, break_even(best).value),

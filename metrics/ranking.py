@@ -13,6 +13,9 @@ from metrics.undefined import Undefined
 RELATIVE_TOLERANCE = 1e-12
 """Sums of weights whose relative difference is below this are treated as equal."""
 
+PARTIAL_AUC_MAX_FPR = 0.1
+"""The false positive rate up to which the partial AUC is computed, unless another is given."""
+
 CURVE_DETAIL = 200
 """The number of line segments used to draw a curved piece that spans the whole precision-recall plot."""
 
@@ -131,10 +134,49 @@ def roc_auc(ranking: Ranking) -> float:
     """
     if reason := missing_class_reason(ranking.positives, ranking.negatives):
         return Undefined(reason)
-    tp, fp = ranking.tp, ranking.fp
+    return min(_twice_the_area(ranking.tp, ranking.fp) / (2 * ranking.positives * ranking.negatives), 1.0)
+
+
+def _twice_the_area(tp: np.ndarray, fp: np.ndarray) -> float:
+    """Return twice the area under the line from the origin through these counts. Integers stay exact."""
+    if not len(tp):
+        return 0
     widths = fp[1:] - fp[:-1]
-    twice_the_area = fp[0] * tp[0] + widths @ tp[1:] + widths @ tp[:-1]
-    return min(twice_the_area.item() / (2 * ranking.positives * ranking.negatives), 1.0)
+    return (fp[0] * tp[0] + widths @ tp[1:] + widths @ tp[:-1]).item()
+
+
+def _roc_point(ranking: Ranking, position: int) -> tuple[float, float]:
+    """Return the false and true positive rates at a threshold's position, where -1 flags no rows."""
+    if position < 0:
+        return 0.0, 0.0
+    return ranking.fp[position].item() / ranking.negatives, ranking.tp[position].item() / ranking.positives
+
+
+def standardise_partial_area(area: float, max_fpr: float) -> float:
+    """Apply McClish's standardisation to an area up to `max_fpr`, so that chance is 0.5 and perfect is 1."""
+    chance_area = max_fpr**2 / 2
+    return min((1 + (area - chance_area) / (max_fpr - chance_area)) / 2, 1.0)
+
+
+def partial_auc(ranking: Ranking, max_fpr: float = PARTIAL_AUC_MAX_FPR) -> float:
+    """Return the standardised area under the ROC curve, from a false positive rate of 0 to `max_fpr`."""
+    if reason := missing_class_reason(ranking.positives, ranking.negatives):
+        return Undefined(reason)
+    end = bisect.bisect_left(range(len(ranking.fp)), max_fpr, key=lambda i: _roc_point(ranking, i)[0])
+    (fpr, tpr), (next_fpr, next_tpr) = _roc_point(ranking, end - 1), _roc_point(ranking, end)
+    area = _twice_the_area(ranking.tp[:end], ranking.fp[:end]) / (2 * ranking.positives * ranking.negatives)
+    width, slope = max_fpr - fpr, (next_tpr - tpr) / (next_fpr - fpr)
+    return standardise_partial_area(area + width * (tpr + slope * width / 2), max_fpr)
+
+
+def equal_error_rate(ranking: Ranking) -> float:
+    """Return the false positive rate at the point of the ROC curve where it equals the miss rate."""
+    if reason := missing_class_reason(ranking.positives, ranking.negatives):
+        return Undefined(reason)
+    # The two rates are equal where FPR + TPR = 1, and that sum only grows along the curve.
+    end = bisect.bisect_left(range(len(ranking.fp)), 1, key=lambda i: sum(_roc_point(ranking, i)))
+    (fpr, tpr), (next_fpr, next_tpr) = _roc_point(ranking, end - 1), _roc_point(ranking, end)
+    return min(fpr + (next_fpr - fpr) * (1 - (fpr + tpr)) / ((next_fpr + next_tpr) - (fpr + tpr)), 1.0)
 
 
 def gini(ranking: Ranking) -> float:

@@ -69,7 +69,7 @@ GUIDE = {
 
 
 def _range(metric: Metric) -> str:
-    low, high = (formatting.number(bound) if math.isinf(bound) else f"{bound:g}" for bound in metric.range)
+    low, high = (formatting.number(bound) if math.isinf(bound) else f"{bound:.3g}" for bound in metric.range)
     return f"{low} to {high}".replace("-", "−")
 
 

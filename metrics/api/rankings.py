@@ -1,6 +1,7 @@
 """Ranking metrics and curves. Scores can be probabilities, logits or any other real values."""
 
 import math
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ from metrics.class_counts import mean
 from metrics.class_rankings import ClassRankings, RankingMetric
 from metrics.class_scores import ClassScores
 from metrics.ranking import BreakEven, Ranking
-from metrics.undefined import Undefined, replace_undefined
+from metrics.undefined import replace_undefined
 
 _AVERAGES = ("macro", "weighted", "micro", "samples", None)
 
@@ -90,15 +91,9 @@ def _class_scores(
     return ClassScores.of(column_codes(y_true, y_score, scores, labels), scores, as_weights(weights, scores))
 
 
-def _partial_auc(ranked: Ranking, max_fpr: float) -> float:
-    """Return the partial AUC up to `max_fpr`, with McClish's standardisation: chance is 0.5 and perfect 1."""
-    if isinstance(full_auc := ranking.roc_auc(ranked), Undefined):
-        return full_auc
-    fpr, tpr = ranking.roc_points(ranked)
-    past = np.searchsorted(fpr, max_fpr, side="right")
-    edge = np.interp(max_fpr, fpr[past - 1 : past + 1], tpr[past - 1 : past + 1])
-    area, chance_area = auc(np.append(fpr[:past], max_fpr), np.append(tpr[:past], edge)), max_fpr**2 / 2
-    return (1 + (area - chance_area) / (max_fpr - chance_area)) / 2
+def _check_max_fpr(max_fpr: float) -> None:
+    if not (isinstance(max_fpr, Real) and 0 < max_fpr <= 1):
+        raise ValueError(f"max_fpr must be greater than 0 and at most 1, not {max_fpr!r}.")
 
 
 def roc_auc_score(
@@ -154,11 +149,11 @@ def roc_auc_score(
     """
     check_option(average, _AVERAGES, "average")
     check_option(multi_class, ("raise", "ovr", "ovo"), "multi_class")
-    if max_fpr is not None and not 0 < max_fpr <= 1:
-        raise ValueError(f"max_fpr must be greater than 0 and at most 1, not {max_fpr!r}.")
+    if max_fpr is not None:
+        _check_max_fpr(max_fpr)
 
     def area(ranked: Ranking) -> float:
-        return ranking.roc_auc(ranked) if max_fpr is None else _partial_auc(ranked, max_fpr)
+        return ranking.roc_auc(ranked) if max_fpr is None else ranking.partial_auc(ranked, float(max_fpr))
 
     truth, scores = as_array(y_true, "y_true", table=True), _check_scores(y_score)
     if truth.ndim == scores.ndim == 1:
@@ -311,6 +306,95 @@ def gini_score(
         y_true, _check_scores(y_score, table=False), pos_label, sample_weight, default_to_greater=True
     )
     return replace_undefined(ranking.gini(ranked), replace_undefined_by)
+
+
+def partial_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    max_fpr: float = ranking.PARTIAL_AUC_MAX_FPR,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
+) -> float:
+    """Compute the standardised area under the ROC curve at low false positive rates.
+
+    McClish's standardisation rescales the area so that random scores give 0.5 and a perfect ranking gives 1.
+    The result equals that of `roc_auc_score` with the same `max_fpr`.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_score : array-like of shape (n_samples,)
+        Scores of the positive class. A sample is predicted positive if `score >= threshold`.
+    max_fpr : float, default=0.1
+        The false positive rate at which the area ends.
+    pos_label : label, default=None
+        The positive class. By default, the greater label.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        A score of at most 1, where random scores give 0.5. It is undefined if only one class is present.
+
+    Examples
+    --------
+    >>> from metrics import partial_auc_score
+    >>> round(partial_auc_score([1, 0, 1, 0], [0.9, 0.7, 0.4, 0.2]), 3)
+    0.737
+    """
+    _check_max_fpr(max_fpr)
+    ranked = _binary_ranking(
+        y_true, _check_scores(y_score, table=False), pos_label, sample_weight, default_to_greater=True
+    )
+    return replace_undefined(ranking.partial_auc(ranked, float(max_fpr)), replace_undefined_by)
+
+
+def equal_error_rate(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
+) -> float:
+    """Compute the equal error rate (EER), at which the false positive and false negative rates are equal.
+
+    If no threshold makes them exactly equal, the ROC curve is interpolated linearly.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_score : array-like of shape (n_samples,)
+        Scores of the positive class. A sample is predicted positive if `score >= threshold`.
+    pos_label : label, default=None
+        The positive class. By default, the greater label.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        A rate from 0 (best) to 1, where random scores give 0.5. It is undefined if only one class is present.
+
+    Examples
+    --------
+    >>> from metrics import equal_error_rate
+    >>> equal_error_rate([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1])
+    0.25
+    """
+    ranked = _binary_ranking(
+        y_true, _check_scores(y_score, table=False), pos_label, sample_weight, default_to_greater=True
+    )
+    return replace_undefined(ranking.equal_error_rate(ranked), replace_undefined_by)
 
 
 def break_even_point(

@@ -6,7 +6,7 @@ from metrics import class_rankings, class_scores, ranking
 from metrics.catalogue.record import Metric
 from metrics.class_rankings import ClassRankings
 from metrics.class_scores import ClassScores
-from metrics.ranking import Ranking
+from metrics.ranking import PARTIAL_AUC_MAX_FPR, Ranking
 
 RECORDS = (
     Metric(
@@ -100,6 +100,46 @@ RECORDS = (
         reads={Ranking: ranking.gini},
         lesson="auc",
         aliases=("Somers' D", "accuracy ratio"),
+    ),
+    Metric(
+        key="partial_auc",
+        name=f"Partial AUC (FPR ≤ {PARTIAL_AUC_MAX_FPR:.0%})",
+        chinese="部分 AUC",
+        formula=f"½ (1 + (area up to FPR f − f²/2) / (f − f²/2)), with f = {PARTIAL_AUC_MAX_FPR:g}",
+        range=(ranking.standardise_partial_area(0, PARTIAL_AUC_MAX_FPR), 1),
+        direction="higher",
+        unit="number",
+        meaning=(
+            f"The area under the ROC curve up to a false positive rate of {PARTIAL_AUC_MAX_FPR:.0%}, with "
+            "McClish's standardisation: a random ranking scores 0.5 and a perfect one scores 1."
+        ),
+        use="When only low false positive rates are acceptable, as in screening or anomaly detection.",
+        pitfall="Papers differ in the limit and in whether they standardise, so check both before comparing.",
+        chance="0.5.",
+        tasks=("binary",),
+        reads={Ranking: ranking.partial_auc},
+        lesson="auc",
+        aliases=("pAUC", "standardised partial AUC", "McClish", "部分曲线下面积"),
+    ),
+    Metric(
+        key="eer",
+        name="Equal error rate",
+        chinese="等错误率",
+        formula="false positive rate, where it equals the false negative rate",
+        range=(0, 1),
+        direction="lower",
+        unit="share",
+        meaning=(
+            "The error rate at the point of the ROC curve where the false positive and false negative rates "
+            "are equal. Between thresholds, the curve is interpolated linearly."
+        ),
+        use="In fields where it is the convention, such as biometrics and speaker verification.",
+        pitfall="It is a single point, and a deployed system usually needs a much lower false positive rate.",
+        chance="50%.",
+        tasks=("binary",),
+        reads={Ranking: ranking.equal_error_rate},
+        lesson="roc-curve",
+        aliases=("crossover error rate", "等误率"),
     ),
     Metric(
         key="roc_auc_macro",

@@ -32,7 +32,8 @@ _MACRO_AVERAGES = {
     **dict.fromkeys(("roc_auc_macro", "roc_auc_ovo"), 0.35),
 }
 """For each macro average, roughly how much one unusual row changes the value of a one-row class."""
-
+_TAIL_METRICS = {"eer": 0.5, "partial_auc": 0.35}
+"""The same for the metrics that depend on the tail of a class's scores, which a small sample may lack."""
 
 _LOSSES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     **dict.fromkeys(("mse", "rmse", "r2", "explained_variance", "pearson"), lambda t, p: (p - t) ** 2),
@@ -93,6 +94,8 @@ def bootstrap_correction(metric: Metric, source: Source, tallies: Sequence[Tally
     elif metric.key in _MACRO_AVERAGES and not source.binary:
         sizes = (_class_sizes(source, tally, predicted=metric.key == "precision_macro") for tally in tallies)
         extra_std = _MACRO_AVERAGES[metric.key] * max(math.hypot(*1 / (n + 1)) / len(n) for n in sizes)
+    elif metric.key in _TAIL_METRICS:
+        extra_std = _TAIL_METRICS[metric.key] / rows
     elif metric.key.startswith("top_"):
         extra_std = 0.7 / rows
     return Correction(

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import pairwise, permutations
 
 import numpy as np
-from scipy import integrate, stats
+from scipy import integrate, interpolate, optimize, stats
 from sklearn import metrics as sk
 
 from tests.metrics.problems import CLASSES
@@ -43,6 +43,12 @@ def pr_area(truth, scores, weights=None):
 
     gains = enumerate(np.diff(tp))
     return sum(gain * integrate.quad(precision, 0, 1, args=(i,))[0] for i, gain in gains if gain) / tp[-1]
+
+
+def equal_error_rate(truth, scores, sample_weight=None):
+    """Find the root of FNR - FPR on scikit-learn's ROC curve, as speaker verification papers do."""
+    curve = interpolate.interp1d(*sk.roc_curve(truth, scores, sample_weight=sample_weight)[:2])
+    return optimize.brentq(lambda fpr: 1 - fpr - curve(fpr), 0, 1, xtol=1e-14)
 
 
 def _on_predictions(function, **keywords):
@@ -153,6 +159,8 @@ REFERENCES = {
     "hamming_loss": _on_predictions(sk.hamming_loss),
     "roc_auc": _on_scores(sk.roc_auc_score),
     "gini": lambda p: 2 * _on_scores(sk.roc_auc_score)(p) - 1,
+    "partial_auc": _on_scores(sk.roc_auc_score, max_fpr=0.1),
+    "eer": _on_scores(equal_error_rate),
     "average_precision": _on_scores(sk.average_precision_score),
     "bep": lambda p: break_even(p.truth, p.scores, p.weights)[0],
     "pr_auc": lambda p: pr_area(p.truth, p.scores, p.weights),

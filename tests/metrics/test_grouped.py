@@ -5,6 +5,7 @@ from sklearn import metrics as sk
 from metrics import ranking as areas
 from metrics.grouped import error_bounds, is_exact_at, with_upper_bounds
 from metrics.ranking import Ranking
+from tests.metrics.references import equal_error_rate
 
 
 def grouped(truth, scores):
@@ -36,6 +37,8 @@ def test_no_order_within_the_groups_exceeds_the_error_bounds(seed):
     errors = {
         "roc_auc": areas.roc_auc(ranking) - sk.roc_auc_score(truth, scores),
         "average_precision": areas.average_precision(ranking) - sk.average_precision_score(truth, scores),
+        "partial_auc": areas.partial_auc(ranking) - sk.roc_auc_score(truth, scores, max_fpr=0.1),
+        "eer": areas.equal_error_rate(ranking) - equal_error_rate(truth, scores),
         "pr_auc": areas.pr_auc(ranking) - areas.pr_auc(exact),
         "bep": areas.break_even(ranking).value - areas.break_even(exact).value,
     }

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
-from metrics import break_even_point, pr_auc_score
+from metrics import break_even_point, equal_error_rate, partial_auc_score, pr_auc_score
 from metrics.counts import Counts
 from metrics.ranking import Ranking, average_precision, break_even, pr_auc, pr_points, roc_auc, roc_points
 from tests.metrics import references
@@ -57,6 +58,36 @@ def test_break_even_and_pr_area_equal_brute_force_on_small_tied_rankings():
         )
         area = pr_auc_score(truth, scores, sample_weight=weights)
         assert area == pytest.approx(references.pr_area(truth, scores, weights))
+
+
+def test_partial_auc_and_eer_equal_their_references_on_small_tied_rankings():
+    random = np.random.default_rng(2)
+    for trial in range(200):
+        truth, scores = np.append(random.random(10) < 0.4, [True, False]), random.integers(-3, 4, 12)
+        weights = {"sample_weight": np.append(random.integers(0, 4, 10), [1, 1]) / 10 if trial % 2 else None}
+        max_fpr = random.choice([0.01, 0.25, 0.5, 1])
+        assert partial_auc_score(truth, scores, max_fpr=max_fpr, **weights) == pytest.approx(
+            roc_auc_score(truth, scores, max_fpr=max_fpr, **weights)
+        )
+        assert equal_error_rate(truth, scores, **weights) == pytest.approx(
+            references.equal_error_rate(truth, scores, **weights), abs=1e-9
+        )
+
+
+@pytest.mark.parametrize(
+    ("scores", "area", "rate"), [([4, 3, 2, 1], 1, 0), ([1, 1, 1, 1], 0.5, 0.5), ([1, 2, 3, 4], 9 / 19, 1)]
+)
+def test_partial_auc_and_eer_of_perfect_constant_and_reversed_scores(scores, area, rate):
+    truth = ["spam", "spam", "ham", "ham"]
+    assert partial_auc_score(truth, scores) == pytest.approx(area)
+    assert equal_error_rate(truth, scores) == rate
+    assert equal_error_rate(truth, scores, pos_label="ham") == 1 - rate
+
+
+@pytest.mark.parametrize("max_fpr", [0, 10, np.nan, None, "0.1"])
+def test_an_invalid_limit_of_the_partial_auc_is_rejected(max_fpr):
+    with pytest.raises(ValueError, match="max_fpr must be greater than 0"):
+        partial_auc_score([0, 1], [1, 2], max_fpr=max_fpr)
 
 
 def test_a_constant_score_gets_the_chance_level():

@@ -86,7 +86,9 @@ def findings(evaluation: Evaluation) -> Iterator[Finding]:
         pr_error = max(errors["average_precision"], errors["pr_auc"])
         text += (
             f" The error is at most {_rounded_up(errors['roc_auc'])} for ROC AUC, {_rounded_up(pr_error)} "
-            f"for average precision and PR AUC, and {_rounded_up(errors['bep'])} for the break-even point."
+            f"for average precision and PR AUC, {_rounded_up(errors['bep'])} for the break-even point, "
+            f"{_rounded_up(errors['partial_auc'])} for partial AUC and {_rounded_up(errors['eer'])} for the "
+            "equal error rate."
         )
     yield replace(Finding.note("grouped-scores", text), audience="everyone")
     for threshold in filter(None, (evaluation.threshold, evaluation.review_from)):

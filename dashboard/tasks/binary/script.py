@@ -5,6 +5,7 @@ from dashboard.evaluation import Evaluation, Script
 from dashboard.tasks.common.calls import CALIBRATION_ERROR, LABEL_CALLS, SCORE_ARGUMENTS
 from dashboard.tasks.common.pandas_code import PandasCode
 from dashboard.tasks.common.script import ScriptTemplate, call, write_script
+from metrics.ranking import PARTIAL_AUC_MAX_FPR
 
 CALLS = {
     **LABEL_CALLS,
@@ -21,6 +22,8 @@ CALLS = {
     "prevalence": "np.average(y_true{a})",
     "roc_auc": call("roc_auc_score", arrays=SCORE_ARGUMENTS),
     "gini": f"2 * {call('roc_auc_score', arrays=SCORE_ARGUMENTS)} - 1",
+    "partial_auc": call("roc_auc_score", f"max_fpr={PARTIAL_AUC_MAX_FPR}", SCORE_ARGUMENTS),
+    "eer": "np.interp(1, fpr + tpr, fpr)",
     "average_precision": call("average_precision_score", arrays=SCORE_ARGUMENTS),
     "bep": "np.interp(prevalence, prevalence * tpr + (1 - prevalence) * fpr, tpr)",
     "log_loss": call("log_loss", "labels=[False, True]", SCORE_ARGUMENTS),
@@ -29,9 +32,9 @@ CALLS = {
 }
 HELPERS = {
     "tn|fp|fn|tp": "tn, fp, fn, tp = " + call("confusion_matrix", "labels=[False, True]") + ".ravel()",
-    "tpr": (
+    "tpr": f"fpr, tpr, _ = {call('roc_curve', arrays=SCORE_ARGUMENTS)}",
+    "prevalence": (
         "# The break-even point is the recall at which the predicted positive rate equals the prevalence.\n"
-        f"fpr, tpr, _ = {call('roc_curve', arrays=SCORE_ARGUMENTS)}\n"
         "prevalence = np.average(y_true{a})"
     ),
     "calibration_error": CALIBRATION_ERROR,

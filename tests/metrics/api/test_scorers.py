@@ -153,6 +153,7 @@ UNDEFINED = [
     *((name, ONE_CLASS, {}) for name in ("precision_score", "recall_score", "f1_score", "jaccard_score")),
     *((name, ONE_CLASS, {}) for name in ("matthews_corrcoef", "cohen_kappa_score", "false_negative_rate")),
     *((name, ONE_CLASS, {}) for name in ("roc_auc_score", "average_precision_score", "pr_auc_score")),
+    *((name, ONE_CLASS, {}) for name in ("partial_auc_score", "equal_error_rate")),
     *((name, ONE_CLASS, {}) for name in ("gini_score", "r2_score", "explained_variance_score")),
     *((name, ONE_CLASS, {}) for name in ("mean_absolute_percentage_error", "pearson_corrcoef")),
     *((name, OUTSIDE, {}) for name in ("log_loss", "brier_score_loss", "expected_calibration_error")),

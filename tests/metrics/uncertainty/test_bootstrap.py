@@ -5,7 +5,15 @@ import pytest
 from scipy import stats
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from metrics.ranking import Ranking, average_precision, break_even, pr_auc, roc_auc
+from metrics.ranking import (
+    Ranking,
+    average_precision,
+    break_even,
+    equal_error_rate,
+    partial_auc,
+    pr_auc,
+    roc_auc,
+)
 from metrics.uncertainty import Tally, bootstrap_interval, paired_bootstrap, rank_steps, ranker, resample
 
 
@@ -67,6 +75,10 @@ def test_rank_steps_give_the_same_metrics_as_the_rows_in_every_resample(digits):
         assert average_precision(from_steps) == pytest.approx(
             average_precision_score(truth, scores, sample_weight=weights)
         )
+        assert partial_auc(from_steps) == pytest.approx(
+            roc_auc_score(truth, scores, sample_weight=weights, max_fpr=0.1)
+        )
+        assert equal_error_rate(from_steps) == pytest.approx(equal_error_rate(from_rows))
         assert (pr_auc(from_steps), break_even(from_steps).value) == pytest.approx(
             (pr_auc(from_rows), break_even(from_rows).value)
         )
