@@ -1,4 +1,4 @@
-"""Measure how often a minimum precision or recall fails on the population, using synthetic data."""
+"""Measure how often a threshold rule's limit on a rate fails on the population, using synthetic data."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.timing import print_table
+from metrics.catalogue import CATALOGUE
+from metrics.counts import Counts
 from metrics.guarantees import choose_with_guarantee
 from metrics.ranking import Ranking
 from metrics.rules import choose, parse_rule
@@ -40,11 +42,12 @@ def logistic(centre: float, width: float) -> Callable[[np.ndarray], np.ndarray]:
 
 
 GOOD, RARE = Population("30% positive", logistic(0.7, 0.06)), Population("1% positive", logistic(0.99, 0.002))
+TIED = Population("30% positive, in 10 tied steps", GOOD.probability, 1)
 CASES = [
     (GOOD, 500, "precision:0.9"),
     (GOOD, 5_000, "precision:0.9"),
     (RARE, 20_000, "precision:0.8"),
-    (Population("30% positive, in 10 tied steps", GOOD.probability, 1), 5_000, "precision:0.9"),
+    (TIED, 5_000, "precision:0.9"),
     (
         Population("The top 2% are negative", lambda x: GOOD.probability(x) * (x < 0.98)),
         5_000,
@@ -58,23 +61,28 @@ CASES = [
     (GOOD, 200, "recall:0.9"),
     (GOOD, 5_000, "recall:0.9"),
     (RARE, 5_000, "recall:0.8"),
+    (GOOD, 450, "fpr:0.01"),
+    (GOOD, 5_000, "fpr:0.01"),
+    (TIED, 5_000, "fpr:0.025"),
+    (RARE, 20_000, "specificity:0.999"),
 ]
 
 
 def measure(population: Population, rows: int, text: str) -> list[str]:
     rule, full_ranking, results = parse_rule(text), population.full_ranking(), []
+    metric = CATALOGUE[rule.kind]
     for seed in range(FILES):
         sample = population.sample(rows, seed)
         for choice in (choose(sample, rule), choose_with_guarantee(sample, rule, CONFIDENCE)):
             true = full_ranking.counts_at(choice.threshold)
-            rates = {"precision": true.tp / (true.flagged or 1), "recall": true.tp / true.positives}
-            results.append((choice.met, choice.met and rates[rule.kind] < rule.numbers[0]))
-    (_, unguaranteed_fails), (guaranteed, fails) = np.reshape(results, (FILES, 2, 2)).mean(axis=0)
+            fails = metric.oriented(metric.reads[Counts](true)) < metric.oriented(rule.numbers[0])
+            results.append((choice.met, choice.met and fails))
+    (_, unguaranteed_fails), (guaranteed, guaranteed_fails) = np.reshape(results, (FILES, 2, 2)).mean(axis=0)
     return [
         population.name,
         f"{rows:,}",
         f"`{text}`",
-        *(f"{share:.1%}" for share in (unguaranteed_fails, guaranteed, fails)),
+        *(f"{share:.1%}" for share in (unguaranteed_fails, guaranteed, guaranteed_fails)),
     ]
 
 

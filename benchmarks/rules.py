@@ -14,7 +14,7 @@ from metrics.rules import choose, parse_rule
 from metrics.stability import stability
 
 PREVALENCE, SEPARATION, FILES = 0.2, 1.5, 200
-RULES = ("bep", "f1", "youden", "knee", "cost:1,5", "precision:0.7", "recall:0.8", "top:5%")
+RULES = ("bep", "f1", "youden", "knee", "cost:1,5", "precision:0.7", "recall:0.8", "fpr:0.01", "top:5%")
 
 
 def sample(rows: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Thresholds that guarantee a minimum precision or recall on new data, at a given confidence level.
+"""Thresholds that guarantee a precision, recall, specificity or false positive rate on new data.
 
 The ranking must have integer counts. See docs/decide.md for the methods.
 """
@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from metrics.ranking import Ranking
-from metrics.rules import Choice, Rule, choose
+from metrics.rules import RATE_RULES, Choice, Rule, choose, complement
 from metrics.uncertainty.distributions import binomial_p_value
 
-GUARANTEED_RULES = ("precision", "recall")
+GUARANTEED_RULES = RATE_RULES
 _GRID_STEP = 1.02
 """The ratio between the numbers of rows flagged by consecutive candidate thresholds."""
 _START_STEP = 4
@@ -35,8 +35,15 @@ def choose_with_guarantee(
 ) -> Choice:
     """Choose a threshold with a guarantee. If none has one, return the rule's usual choice, marked unmet."""
     if rule.kind not in GUARANTEED_RULES:
-        raise ValueError(f"A confidence level applies only to precision:P and recall:R, not to '{rule}'.")
-    alpha, (minimum,), unguaranteed = 1 - check_confidence(confidence), rule.numbers, choose(ranking, rule)
+        raise ValueError(
+            "A confidence level applies only to precision:P, recall:R, specificity:S and fpr:F, "
+            f"not to '{rule}'."
+        )
+    alpha, unguaranteed = 1 - check_confidence(confidence), choose(ranking, rule)
+    (limit,) = rule.numbers
+    # A maximum false positive rate is a minimum specificity.
+    kind, minimum = ("specificity", complement(limit)) if rule.kind == "fpr" else (rule.kind, limit)
+    target = f"a {'false positive rate' if rule.kind == 'fpr' else kind} of {100 * limit:.10g}%"
     if math.isnan(unguaranteed.threshold) or minimum == 0:
         return unguaranteed
     if weighted:
@@ -44,20 +51,33 @@ def choose_with_guarantee(
     elif clustered:
         reason = "Confidence guarantees are not available for clustered data."
     elif minimum == 1:
-        reason = f"A {rule.kind} of 100% cannot be guaranteed with any amount of data."
-    elif rule.kind == "recall" and (required_tp := _min_true_positives(ranking.positives, minimum, alpha)):
-        return choose(ranking, replace(rule, numbers=(required_tp / ranking.positives,)))
-    elif (
-        rule.kind == "precision"
-        and (position := _learn_then_test(ranking.tp, ranking.flagged, minimum, alpha)) is not None
-    ):
-        return Choice(float(ranking.thresholds[position]))
+        reason = f"{target.capitalize()} cannot be guaranteed with any amount of data."
+    elif choice := _guaranteed_choice(ranking, replace(rule, kind=kind, numbers=(minimum,)), alpha):
+        return choice
     else:
         reason = (
-            f"No threshold guarantees {100 * minimum:.10g}% {rule.kind} with {100 * confidence:.10g}% "
-            f"confidence. {_sample_size_advice(ranking, rule, alpha)}"
+            f"No threshold guarantees {target} with {100 * confidence:.10g}% confidence. "
+            f"{_sample_size_advice(ranking, kind, minimum, alpha)}"
         )
     return Choice(unguaranteed.threshold, False, f"{reason} This threshold is not guaranteed.")
+
+
+def _guaranteed_choice(ranking: Ranking, rule: Rule, alpha: float) -> Choice | None:
+    """Choose a threshold that guarantees a minimum precision, recall or specificity, if there is one.
+
+    Recall and specificity are monotonic in the threshold. So one order statistic of that class's scores
+    guarantees every threshold on its safe side at once, and the rule is free to choose among them.
+    """
+    (minimum,) = rule.numbers
+    if rule.kind == "precision":
+        position = _learn_then_test(ranking.tp, ranking.flagged, minimum, alpha)
+        return None if position is None else Choice(float(ranking.thresholds[position]))
+    rows = round(ranking.positives if rule.kind == "recall" else ranking.negatives)
+    if (required := _min_successes(rows, minimum, alpha)) > rows:
+        return None
+    if rule.kind == "recall":
+        return choose(ranking, replace(rule, numbers=(required / rows,)))
+    return choose(ranking, replace(rule, kind="fpr", numbers=((rows - required) / rows,)))
 
 
 def _min_sample_size(minimum: float, alpha: float) -> int:
@@ -73,12 +93,11 @@ def _is_significantly_above(successes: float, rows: float, minimum: float, alpha
     )
 
 
-def _min_true_positives(positives: float, minimum: float, alpha: float) -> int | None:
-    rows = round(positives)
-    required = bisect.bisect_left(
+def _min_successes(rows: int, minimum: float, alpha: float) -> int:
+    """Return the fewest successes that show a rate above the minimum, or `rows + 1` if no number does."""
+    return bisect.bisect_left(
         range(rows + 1), True, key=lambda successes: _is_significantly_above(successes, rows, minimum, alpha)
     )
-    return required if required <= rows else None
 
 
 def _learn_then_test(successes: np.ndarray, flagged: np.ndarray, minimum: float, alpha: float) -> int | None:
@@ -111,10 +130,13 @@ def _learn_then_test(successes: np.ndarray, flagged: np.ndarray, minimum: float,
     return last_passed
 
 
-def _sample_size_advice(ranking: Ranking, rule: Rule, alpha: float) -> str:
-    (minimum,), flagged = rule.numbers, ranking.flagged
+def _sample_size_advice(ranking: Ranking, kind: str, minimum: float, alpha: float) -> str:
+    if kind == "specificity":
+        needed = _min_sample_size(minimum, alpha)
+        return f"That takes at least {needed:,} negatives, which is {needed - ranking.negatives:,.0f} more."
+    flagged = ranking.flagged
     growth: float | None
-    if rule.kind == "recall":
+    if kind == "recall":
         growth = _min_sample_size(minimum, alpha) / ranking.positives
     elif flagged.max(where=ranking.tp > minimum * flagged, initial=0) < _MIN_ROWS_TO_EXTRAPOLATE:
         return "At most a few rows reach that precision, so more data is unlikely to help."

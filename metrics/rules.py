@@ -21,10 +21,13 @@ from metrics.undefined import Undefined
 
 RULE_SYNTAX = (
     "bep, f1, fbeta:2, youden, knee, cost:FP,FN, cost:FP,FN,TP,TN, expected:FP,FN, precision:0.9, "
-    "recall:0.8, top:100 or top:5%"
+    "recall:0.8, specificity:0.99, fpr:0.01, top:100 or top:5%"
 )
 
-_ALIASES = {"sensitivity": "recall", "tpr": "recall", "ppv": "precision"}
+_ALIASES = {"sensitivity": "recall", "tpr": "recall", "ppv": "precision", "tnr": "specificity"}
+
+RATE_RULES = ("precision", "recall", "specificity", "fpr")
+"""The kinds of rule that set a limit on a rate: a maximum for "fpr", and otherwise a minimum."""
 
 COST_RULES = ("cost", "expected")
 """The kinds of rule whose parameters are costs."""
@@ -64,7 +67,7 @@ def parse_rule(text: str) -> Rule:
     Parameters
     ----------
     text : str
-        A rule such as "f1", "cost:1,5" or "precision:0.9". A minimum can also be a percentage.
+        A rule such as "f1", "cost:1,5" or "precision:0.9". A limit on a rate can also be a percentage.
 
     Returns
     -------
@@ -82,7 +85,7 @@ def parse_rule(text: str) -> Rule:
         raise ValueError(f"A threshold rule must be a string, not {text!r}. Use one of: {RULE_SYNTAX}.")
     word, colon, rest = (part.strip() for part in text.partition(":"))
     word = _ALIASES.get(word.lower(), word.lower())
-    percent = rest.endswith("%") and word in ("top", "precision", "recall")
+    percent = rest.endswith("%") and word in ("top", *RATE_RULES)
     name = "share" if word == "top" and percent else word
     if name not in _KINDS or word == "share":
         raise ValueError(f"Unknown threshold rule '{text}'. Use one of: {RULE_SYNTAX}.")
@@ -142,7 +145,7 @@ def choose(ranking: Ranking, rule: Rule) -> Choice:
 
 def above_every_score(ranking: Ranking) -> float:
     """Return a round number just above the highest score, or infinity if that score is infinite."""
-    top = float(ranking.thresholds[0])
+    top = float((ranking.thresholds if ranking.upper_bounds is None else ranking.upper_bounds)[0])
     if math.isinf(top):
         return max(top, 0.0)
     score_range = top - float(ranking.thresholds[-1])
@@ -270,6 +273,30 @@ def _min_recall(ranking: Ranking, minimum: float) -> Choice:
     return _choice_at(ranking, len(ranking.tp) - 1 - first_argmax(_precisions(ranking)[first:][::-1]))
 
 
+def complement(rate: float) -> float:
+    """Return 1 - rate without the rounding error of the subtraction, so that 0.9 gives exactly 0.1."""
+    return round(1 - rate, 15)
+
+
+def _max_fpr(ranking: Ranking, maximum: float) -> Choice:
+    within = bisect.bisect_right(ranking.fp, maximum * ranking.negatives * (1 + RELATIVE_TOLERANCE))
+    if within and not ranking.positives:
+        return _choice_at(ranking, within - 1)
+    if within and (tp := ranking.tp[within - 1]):
+        return _choice_at(ranking, bisect.bisect_left(ranking.tp, tp))
+    if ranking.thresholds[0] < math.inf:
+        note = "Flagging any positive would give too many false positives, so no rows are flagged."
+        return Choice(above_every_score(ranking), note=note)
+    if within:
+        return _choice_at(ranking, 0)
+    note = "The negatives with infinite scores exceed the limit, and every threshold flags them."
+    return _choice_at(ranking, 0, met=False, note=note)
+
+
+def _min_specificity(ranking: Ranking, minimum: float) -> Choice:
+    return _max_fpr(ranking, complement(minimum))
+
+
 def _top(ranking: Ranking, limit: float) -> Choice:
     tp, fp = ranking.tp, ranking.fp
     within = bisect.bisect_right(
@@ -321,6 +348,22 @@ _KINDS = {
     ),
     "precision": _Kind(_min_precision, "The minimum precision must be from 0 to 1.", (1,), _is_fraction),
     "recall": _Kind(_min_recall, "The minimum recall must be from 0 to 1.", (1,), _is_fraction),
+    "specificity": _Kind(
+        _min_specificity,
+        "The minimum specificity must be from 0 to 1.",
+        (1,),
+        _is_fraction,
+        needs_positives=False,
+        needs_negatives=True,
+    ),
+    "fpr": _Kind(
+        _max_fpr,
+        "The maximum false positive rate must be from 0 to 1.",
+        (1,),
+        _is_fraction,
+        needs_positives=False,
+        needs_negatives=True,
+    ),
     "top": _Kind(
         _top,
         "It takes a whole number of rows, or a percentage.",

@@ -48,8 +48,9 @@ def choose_threshold(
     y_score : array-like of shape (n_samples,)
         Scores of the positive class. A sample is predicted positive if `score >= threshold`.
     rule : str
-        One of "bep", "f1", "fbeta:2", "youden", "knee", "cost:FP,FN", "cost:FP,FN,TP,TN", "precision:0.9",
-        "recall:0.8", "top:100" and "top:5%", with your own numbers. See docs/decide.md.
+        One of "bep", "f1", "fbeta:2", "youden", "knee", "cost:FP,FN", "cost:FP,FN,TP,TN", "expected:FP,FN",
+        "precision:0.9", "recall:0.8", "specificity:0.99", "fpr:0.01", "top:100" and "top:5%", with your own
+        numbers. The costs of "expected" must be fixed. See docs/decide.md.
     pos_label : label, default=None
         The positive class. It is required unless the labels are {0, 1} or {-1, 1}.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -57,8 +58,8 @@ def choose_threshold(
     sample_count : array-like of shape (n_samples,), default=None
         Integer frequency weights: the number of samples that each row represents.
     confidence : float, default=None
-        For a minimum precision or recall, the confidence level (such as 0.95) with which it must hold on new
-        data. No guarantee is available with `sample_weight`.
+        For a limit on precision, recall, specificity or the false positive rate, the confidence level (such
+        as 0.95) with which it must hold on new data. No guarantee is available with `sample_weight`.
     amounts : mapping of str to array-like, default=None
         The non-negative columns that a cost rule such as "cost:10,amount" refers to.
 
@@ -87,6 +88,11 @@ def choose_threshold(
         return choose_with_guarantee(ranking, parsed, confidence, weighted=weights is not None)
     if not parsed.costs or not parsed.costs.columns:
         return choose(ranking, parsed)
+    if parsed.kind == "expected":
+        raise ValueError(
+            f"The rule '{rule}' has no single threshold, because its costs vary by row. Use "
+            f"'{parsed.costs.rule}' for the best single threshold, or pass this rule to breakeven.evaluate."
+        )
     sums = {}
     for name in parsed.costs.columns:
         if amounts is None or name not in amounts:

@@ -32,8 +32,8 @@ _MACRO_AVERAGES = {
     **dict.fromkeys(("roc_auc_macro", "roc_auc_ovo"), 0.35),
 }
 """For each macro average, roughly how much one unusual row changes the value of a one-row class."""
-_TAIL_METRICS = {"eer": 0.5, "partial_auc": 0.35}
-"""The same for the metrics that depend on the tail of a class's scores, which a small sample may lack."""
+_TAIL_METRICS = {"eer": 0.3, "partial_auc": 0.2}
+"""For metrics that depend on a tail that a small class may lack, the extra standard error times its size."""
 
 _LOSSES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     **dict.fromkeys(("mse", "rmse", "r2", "explained_variance", "pearson"), lambda t, p: (p - t) ** 2),

@@ -1,4 +1,4 @@
-"""Guaranteed minimum precision and recall, against scipy's exact tests and a known population."""
+"""Guaranteed limits on rates, against scipy's exact tests and a known population."""
 
 import re
 
@@ -31,6 +31,38 @@ def test_guaranteed_recall_flags_the_fewest_positives_whose_exact_bound_meets_it
     assert bounds[0] < 0.8 <= bounds[1]
 
 
+@pytest.mark.parametrize("rule", ["fpr:0.05", "specificity:95%"])
+@pytest.mark.parametrize("negatives", [59, 93, 1000])
+def test_a_guaranteed_fpr_flags_the_most_negatives_whose_exact_bound_meets_it(rule, negatives):
+    scores = np.arange(2.0 * negatives)
+    truth = scores % 2 == 1
+    choice = choose_threshold(truth, scores, rule, confidence=0.95)
+    fp = np.count_nonzero(scores[~truth] >= choice.threshold)
+    bounds = [stats.binomtest(errors, negatives).proportion_ci(0.9).high for errors in (fp, fp + 1)]
+    assert choice.met and bounds[0] <= 0.05 < bounds[1]
+
+
+@pytest.mark.parametrize("step", [1e-9, 0.02])
+def test_a_guaranteed_fpr_holds_at_the_returned_threshold_even_with_ties(step):
+    # The scores are uniform in both classes, and positives are dense, so the threshold is as low as allowed.
+    rng, truth, failures = np.random.default_rng(0), np.arange(1100) >= 100, np.zeros(2)
+    for _ in range(600):
+        scores = np.floor(rng.random(1100) / step) * step
+        choices = [choose_threshold(truth, scores, "fpr:0.09", confidence=c) for c in (None, 0.9)]
+        failures += [1 - choice.threshold > 0.09 for choice in choices]
+    assert failures[0] > 200 and 0 < failures[1] <= 60
+
+
+def test_the_note_gives_the_exact_number_of_negatives_that_a_guaranteed_fpr_needs():
+    def choice(negatives, rule="fpr:1%"):
+        return choose_threshold([1, 0], [0.9, 0.1], rule, confidence=0.95, sample_count=[5, negatives])
+
+    assert 0.99**299 <= 0.05 < 0.99**298
+    assert (choice(298).met, choice(299).met) == (False, True)
+    assert "at least 299 negatives, which is 199 more" in choice(100).note
+    assert "A false positive rate of 0% cannot be guaranteed" in choice(10**6, "fpr:0").note
+
+
 def test_guaranteed_precision_holds_where_the_usual_threshold_often_fails():
     samples = [sample(1500, seed) for seed in range(150)]
     usual, guaranteed = (
@@ -44,7 +76,7 @@ def test_guaranteed_precision_holds_where_the_usual_threshold_often_fails():
     assert all(choice.met for choice in guaranteed)
 
 
-@pytest.mark.parametrize("rule", ["precision:0.85", "recall:0.9"])
+@pytest.mark.parametrize("rule", ["precision:0.85", "recall:0.9", "fpr:0.05"])
 def test_counts_equal_repeated_rows_and_weights_get_no_guarantee(rule):
     (truth, scores), count = sample(200, 1), np.arange(200) % 5 + 1
     repeated = choose_threshold(truth.repeat(count), scores.repeat(count), rule, confidence=0.95)

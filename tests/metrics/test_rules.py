@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from metrics import choose_threshold
+from metrics.grouped import with_upper_bounds
 from metrics.ranking import Ranking
-from metrics.rules import above_every_score, choose, parse_rule
+from metrics.rules import Choice, above_every_score, choose, parse_rule
 from metrics.undefined import reason_of
 
 
@@ -20,7 +21,7 @@ def brute_force(truth, scores, repeats, text):
     numbers = [Fraction(part) for part in rest.rstrip("%").split(",") if part]
     positives, negatives = int(repeats[truth].sum()), int(repeats[~truth].sum())
     cuts = [scores >= threshold for threshold in sorted(set(scores), reverse=True)]
-    if word in ("cost", "top"):
+    if word in ("cost", "top", "fpr", "specificity"):
         cuts.insert(0, np.zeros(len(scores), bool))
     points = [(int(repeats[cut & truth].sum()), int(repeats[cut & ~truth].sum())) for cut in cuts]
     best_precision = max(Fraction(tp, tp + fp) for tp, fp in points if tp + fp)
@@ -44,6 +45,10 @@ def brute_force(truth, scores, repeats, text):
             return precision >= min(numbers[0], best_precision), recall
         if word == "recall":
             return recall >= numbers[0], precision, tp + fp
+        if word == "specificity":
+            return Fraction(tn, negatives) >= numbers[0], recall
+        if word == "fpr":
+            return Fraction(fp, negatives) <= numbers[0] / (100 if rest.endswith("%") else 1), recall
         limit = numbers[0] * (positives + negatives) / 100 if rest.endswith("%") else numbers[0]
         return tp + fp <= limit, tp + fp
 
@@ -57,6 +62,7 @@ def brute_force(truth, scores, repeats, text):
         *("bep", "f1", "fbeta:2", "fbeta:0.5", "youden", "knee"),
         *("cost:1,1", "cost:0.1,0.3", "cost:9,1", "cost:2,5,-3,0.5"),
         *("precision:0.6", "precision:0.9", "precision:1", "recall:0.3", "recall:0.8", "recall:1"),
+        *("fpr:0", "fpr:0.1", "fpr:25%", "fpr:1", "specificity:0.9", "specificity:0.8", "specificity:1"),
         *("top:0", "top:7", "top:1000", "top:10%", "top:35%"),
     ],
 )
@@ -118,7 +124,7 @@ def test_a_curve_that_falls_from_the_start_has_no_clear_knee():
     assert "no clear knee" in choice.note
 
 
-@pytest.mark.parametrize("text", ["cost:100,1", "top:1"])
+@pytest.mark.parametrize("text", ["cost:100,1", "top:1", "fpr:0.4"])
 def test_flagging_no_rows_is_a_finite_threshold_with_a_note(text):
     choice = pick([0, 1, 0], [0.9, 0.9, 0.2], text)
     assert (choice.threshold, choice.met) == (0.9001, True)
@@ -138,6 +144,31 @@ def test_infinite_scores_cannot_be_left_unflagged():
     truth, scores = [0, 0, 1], [math.inf, math.inf, 0.5]
     assert pick(truth, scores, "cost:100,1").threshold == 0.5
     assert not pick(truth, scores, "top:1").met
+    assert not pick(truth, scores, "fpr:0.5").met
+    assert pick([0, 0, 1], [math.inf, 1, 0], "fpr:0.5") == Choice(math.inf)
+
+
+def test_flagging_no_rows_clears_the_top_bin_of_grouped_scores():
+    lower, upper = np.array([0.8, 0.1]), np.array([0.9, 0.2])
+    ranking = with_upper_bounds(Ranking.of(np.array([False, True]), lower), lower, upper)
+    assert choose(ranking, parse_rule("fpr:0.01")).threshold > 0.9
+
+
+@pytest.mark.parametrize("text", ["specificity:0.999999", "tnr:99.9999%", "fpr:1e-6"])
+def test_a_tiny_false_positive_rate_that_is_reached_exactly_is_allowed(text):
+    assert pick([0, 1, 0], [3, 2, 1], text, np.array([1, 1, 999_999.0])) == Choice(2)
+
+
+def test_a_false_positive_rate_can_be_set_from_negatives_alone():
+    assert pick([0] * 100, range(100), "fpr:5%") == Choice(95)
+
+
+def test_the_expected_cost_rule_has_one_threshold_only_for_fixed_costs():
+    truth, scores = [0, 1], [0.1, 0.9]
+    assert choose_threshold(truth, scores, "expected:1,4").threshold == 0.2
+    for amounts in (None, {"amount": [5, 50]}):
+        with pytest.raises(ValueError, match=r"no single threshold.*'cost:8,amount'"):
+            choose_threshold(truth, scores, "expected:8,amount", amounts=amounts)
 
 
 @pytest.mark.parametrize(
@@ -146,6 +177,7 @@ def test_infinite_scores_cannot_be_left_unflagged():
         ([0, 0], "f1", "no positive rows"),
         ([0, 0], "recall:0.5", "no positive rows"),
         ([1, 1], "youden", "no negative rows"),
+        ([1, 1], "fpr:0.1", "no negative rows"),
         ([0, 1], "knee", "no knee"),
         ([1, 0], "cost:0,0", "the same total cost"),
         ([], "top:3", "no rows"),
@@ -176,6 +208,8 @@ def test_rules_that_mean_the_same_are_equal():
             "cost:1,5%",
             "precision:90",
             "recall:nan",
+            "fpr:5",
+            "specificity:101%",
             "top:-1",
             "top:0.05",
             "top:101%",

@@ -56,6 +56,16 @@ def test_it_agrees_with_a_plain_bootstrap_of_weighted_rows():
     assert np.mean((result.low <= np.array(chosen)) & (np.array(chosen) <= result.high)) > 0.86
 
 
+@pytest.mark.parametrize("text", ["fpr:0.05", "specificity:95%"])
+def test_the_range_of_an_fpr_threshold_is_that_of_a_quantile_of_the_negatives(text):
+    truth, scores = sample(20_000)
+    result = stability(truth, scores, parse_rule(text))
+    density = NormalDist().pdf(NormalDist().inv_cdf(0.95))
+    assert result.thresholds.std() == pytest.approx((0.05 * 0.95 / 14_000) ** 0.5 / density, rel=0.3)
+    assert result.low < np.quantile(scores[~truth], 0.95) < result.high
+    assert result.expected(lambda counts: counts.fp / counts.negatives) == pytest.approx(0.05, abs=0.002)
+
+
 def test_a_count_is_the_same_as_repeating_the_row():
     truth, scores = sample(50)
     count = np.random.default_rng(1).integers(0, 9, 50)
