@@ -175,7 +175,7 @@ def equal_error_rate(ranking: Ranking) -> float:
     if reason := missing_class_reason(ranking.positives, ranking.negatives):
         return Undefined(reason)
     # The two rates are equal where FPR + TPR = 1, and that sum only grows along the curve.
-    end = bisect.bisect_left(range(len(ranking.fp)), 1, key=lambda i: math.fsum(_roc_point(ranking, i)))
+    end = bisect.bisect_left(range(len(ranking.fp)), 1.0, key=lambda i: math.fsum(_roc_point(ranking, i)))
     (fpr, tpr), (next_fpr, next_tpr) = _roc_point(ranking, end - 1), _roc_point(ranking, end)
     return min(fpr + (next_fpr - fpr) * (1 - (fpr + tpr)) / ((next_fpr + next_tpr) - (fpr + tpr)), 1.0)
 
