@@ -124,6 +124,9 @@ def _obstacles(table: nw.LazyFrame, job: Job, roles: Roles) -> Iterator[str]:
         yield "The engine cannot aggregate scores that are stored as text."
     if roles.unit or roles.count or layout_columns(roles) or job.settings.cost_columns:
         yield "The engine cannot aggregate a table with a cluster, count, run or cost column."
+    rule_kinds = {rule.kind for rule in job.settings.threshold_rules}
+    if job.settings.calibrate or job.settings.per_row_rules or "expected" in rule_kinds:
+        yield "The engine cannot aggregate scores for calibration or for the expected-cost rule."
     if job.given.keys() & {"--with", "--tune-file"}:
         yield "The engine cannot aggregate across two sources."
     distinct = fetched(table.head(FIRST_ROWS).select(column(*label_columns).n_unique())).to_pylist()[0]

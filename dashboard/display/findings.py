@@ -37,7 +37,7 @@ _CODES_BY_LINK = (
     (_glossary_link("floor"), "no-safe-threshold"),
     (_glossary_link("cost"), "mistakes-pay"),
     (_glossary_link("paired_test"), "mixed-thresholds"),
-    (_glossary_link("calibration"), "not-probabilities scores-do-not-sum"),
+    (_glossary_link("calibration"), "not-probabilities scores-do-not-sum calibrated calibration-hurts"),
     (_glossary_link("unit"), "maybe-a-unit units few-units repeated-rows"),
     (_glossary_link("run"), "pooled-runs"),
     (_glossary_link("weight"), "maybe-a-weight maybe-a-count fractional-weights"),

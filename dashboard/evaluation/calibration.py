@@ -10,6 +10,7 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import CalibrationData, Evaluation
+from dashboard.evaluation.deployment import probability_model
 from dashboard.evaluation.intervals import sampling_of
 from dashboard.evaluation.scarcity import scarcity
 from dashboard.evaluation.verdicts import (
@@ -146,7 +147,11 @@ def slope_and_intercepts(evaluation: Evaluation) -> CalibrationFits:
 
 
 def probabilities_to_check(evaluation: Evaluation) -> CalibrationData | str:
-    """Return the probabilities to check, or the reason why there are none ("" if the task has none)."""
+    """Return the probabilities to check, or the reason why there are none ("" if the task has none).
+
+    Those of an expected-saving model are its source's.
+    """
+    evaluation = probability_model(evaluation)
     if evaluation.task.calibration is None:
         return ""
     if not evaluation.has_scores:

@@ -10,16 +10,18 @@ from dashboard.evaluation import calibration, group_scores
 from dashboard.evaluation.baseline import baseline_verdict
 from dashboard.evaluation.building import without_default_filters
 from dashboard.evaluation.comparisons import compare_models, mixed_thresholds_warning
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.core import CalibrationData, Evaluation
 from dashboard.evaluation.folds import fold_findings, fold_grouping, fold_mean_and_sd
 from dashboard.evaluation.group_rates import RATES, current_rates
 from dashboard.evaluation.group_verdict import group_verdict, search_groups
 from dashboard.evaluation.groups import Grouping, resolve_by_option
+from dashboard.evaluation.recalibration import recalibration_json
 from dashboard.evaluation.run_scores import all_runs, has_several_runs
 from dashboard.evaluation.scoreboard import Scoreboard, comparison_verdict
 from dashboard.evaluation.thresholds import on_validation_set
 from dashboard.evaluation.tuning import reports_validation_set
-from dashboard.findings import Finding, merge_similar
+from dashboard.evaluation.verdicts import FAULT
+from dashboard.findings import Finding, Remedy, merge_similar
 from dashboard.intake import separating_columns
 from dashboard.intake.predictions import Predictions
 from dashboard.messages import Message
@@ -195,11 +197,20 @@ def _runs(evaluation: Evaluation, asked: Sequence[str], progress: Progress) -> d
     }
 
 
+def _own_probabilities(evaluation: Evaluation) -> CalibrationData | None:
+    """Return the probabilities to check. Those behind an expected saving are reported under their model."""
+    forecast = calibration.probabilities_to_check(evaluation)
+    return None if isinstance(forecast, str) or evaluation.model.expected_costs else forecast
+
+
 def _verdicts(evaluation: Evaluation) -> dict[str, Any]:
     """Return the calibration verdict, and the group verdict if `--by` names any groups."""
     verdicts = {}
-    if not isinstance(forecast := calibration.probabilities_to_check(evaluation), str):
-        verdicts["calibration"] = calibration.calibration_verdict(forecast).as_json()
+    if forecast := _own_probabilities(evaluation):
+        verdict = calibration.calibration_verdict(forecast)
+        verdicts["calibration"] = verdict.as_json()
+        if verdict.outcome == FAULT and not evaluation.settings.calibrate:
+            verdicts["calibration"]["option"] = Remedy("Calibrate", "--calibrate", "auto").option
     by = [{*resolve_by_option(evaluation.predictions, text)} for text in evaluation.settings.by]
     if by and (search := search_groups(without_default_filters(evaluation, set.intersection(*by)))):
         verdicts["groups"] = group_verdict(search).as_json()
@@ -214,6 +225,7 @@ def score(evaluation: Evaluation, asked: Sequence[str] = (), progress: Progress 
         keys = asked or _keys(scored)
         models[name] = _model(scored, keys) | _validation_results(scored, keys)
         models[name] |= _groups(scored, keys) | _folds(scored, keys) | _verdicts(scored)
+        models[name] |= recalibration_json(scored)
         results[name] = [*scored.findings_on("result"), *fold_findings(scored)]
         cautions[name] = scored.findings_on("cautions", "costs")
         if len(predictions) > FREE_CACHE_ABOVE:
@@ -256,7 +268,7 @@ def _group_intervals(evaluation: Evaluation, scored: Mapping[str, Any], progress
 
 
 def _calibration(evaluation: Evaluation) -> dict[str, Any]:
-    if isinstance(forecast := calibration.probabilities_to_check(evaluation), str):
+    if (forecast := _own_probabilities(evaluation)) is None:
         return {}
     slope, joint, in_the_large = map(json_number, calibration.slope_and_intercepts(forecast.evaluation))
     fits = {"slope": slope, "intercept": in_the_large, "joint_intercept": joint}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,12 +13,17 @@ from dashboard.evaluation.core import Evaluation, Task
 from dashboard.evaluation.run_tests import RunDesign, ScoredRun
 from dashboard.findings import Finding
 from dashboard.intake import separating_columns
+from dashboard.intake.derived import with_calibration_of
 from dashboard.intake.predictions import Predictions, RunLayout
 from dashboard.intake.runs import RunPredictions, find_sample_id_column, iter_runs
 from dashboard.intake.subsets import resolve_filter_column
 from dashboard.progress import Progress, silent
-from dashboard.settings import DisplayName, Settings, Wording
+from dashboard.settings import DisplayName, Filter, Settings, Wording
+from dashboard.settings.derived import CALIBRATED, EXPECTED_SAVING
 from metrics.catalogue import TaskName
+
+_SUFFIXES = ("", CALIBRATED, EXPECTED_SAVING, CALIBRATED + EXPECTED_SAVING)
+"""What follows a method's name in its own name, and in those of the methods derived from it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +83,8 @@ class AllRuns:
     @property
     def findings(self) -> Iterator[Finding]:
         """Report the coverage of all the runs together, and the runs whose test set was not scored."""
-        rows = [run.evaluation.predictions for run in self.by_run.values() if run]
+        scored = (run.evaluation for run in self.by_run.values() if run)
+        rows = [evaluation.predictions for evaluation in scored if evaluation.model.source is None]
         if unscored := sum(run.finding("unscored-test-set") is not None for run in rows):
             text = (
                 f"The test set cannot be scored in {unscored:,} of {len(rows):,} runs, "
@@ -113,6 +120,9 @@ def all_runs(evaluation: Evaluation, progress: Progress = silent) -> AllRuns:
     settings = replace(
         original.user_settings, label=original.predictions.label, model=None, wording=Wording()
     )
+    if not any(model.fit and model.fit.origin == "saved" for model in original.predictions.models):
+        # The saved maps were fitted on this file, so applying them to its runs would be in-sample.
+        settings = replace(settings, calibration_maps=())
     tasks, names = tuple(evaluation.tasks.items()), evaluation.settings.names
     return _all_runs(experiment.predictions, experiment, tasks, settings, names, progress=progress)
 
@@ -138,28 +148,75 @@ def _all_runs(
         find_sample_id_column(experiment),
         {name.name: name.shown for name in names if name.kind == "model"},
     )
-    runs, scored = [*iter_runs(experiment, run_filters, id_column, settings.tune_on)], {}
+    runs, results = [*iter_runs(experiment, run_filters, id_column, settings.tune_on)], {}
+    calibrated = _calibrated_runs(experiment, run_filters, dict(tasks), settings, progress)
+    suffixes: dict[str, set[str]] = {run.method: {""} for run in runs}
     for done, run in enumerate(runs):
         progress(done / len(runs), "Scoring each run")
-        scored[replace(run, method=display_names.get(run.method, run.method))] = _score_run(
-            run, dict(tasks), settings, id_column
-        )
+        results[run] = _score_run(_with_calibration(run, calibrated), dict(tasks), settings, id_column)
+        suffixes[run.method].update(results[run])
+    scored = {
+        replace(run, method=display_names.get(run.method, run.method) + suffix): results[run].get(suffix)
+        for run in runs
+        for suffix in _SUFFIXES
+        if suffix in suffixes[run.method]
+    }
     if not any(scored.values()):
         raise InputError("No run has any usable rows.", "Widen or remove the filters.", "--where")
     return AllRuns(experiment, scored)
 
 
+def _calibrated_runs(
+    experiment: RunLayout,
+    filters: Sequence[Filter],
+    tasks: Mapping[TaskName, Task],
+    settings: Settings,
+    progress: Progress,
+) -> dict[tuple[str, str, str], Predictions]:
+    """Calibrate each dataset, method and seed separately, with its folds together for cross-fitting."""
+    if not settings.calibrate:
+        return {}
+    runs, calibrated = [*iter_runs(replace(experiment, folds=()), filters, None, settings.tune_on)], {}
+    for done, run in enumerate(runs):
+        progress(done / len(runs), "Calibrating each run")
+        if (rows := run.predictions) is None:
+            continue
+        rows = replace(rows, experiment=RunLayout(None, None, (), experiment.folds, rows))
+        with suppress(InputError):
+            evaluation = build_evaluation(tasks, rows, replace(settings, per_row_rules=()))
+            calibrated[run.dataset, run.method, run.run] = evaluation.predictions
+    return calibrated
+
+
+def _with_calibration(
+    run: RunPredictions, calibrated: Mapping[tuple[str, str, str], Predictions]
+) -> RunPredictions:
+    """Add the calibrated model to a run. Its name is that of its seed, followed by that of any fold."""
+    parts = run.run.split(", ")
+    keys = ((run.dataset, run.method, ", ".join(parts[:end])) for end in range(len(parts), -1, -1))
+    all_folds = next((calibrated[key] for key in keys if key in calibrated), None)
+    if run.predictions is None or all_folds is None:
+        return run
+    return replace(run, predictions=with_calibration_of(run.predictions, all_folds))
+
+
 def _score_run(
     run: RunPredictions, tasks: Mapping[TaskName, Task], settings: Settings, id_column: str | None
-) -> ScoredRun | None:
-    """Evaluate one run, or return None if the filters leave it without rows."""
+) -> dict[str, ScoredRun]:
+    """Evaluate a run's model and those derived from it, by suffix. A run without usable rows has none."""
     if run.predictions is None:
-        return None
+        return {}
+    settings, by_suffix = replace(settings, calibrate=None, model=run.method), {}
     try:
-        evaluation = build_evaluation(tasks, run.predictions, settings).for_selected_class
+        all_classes = build_evaluation(tasks, run.predictions, settings)
+        rows = all_classes.for_selected_class.predictions
     except InputError:
-        return None
-    rows = evaluation.predictions
-    return ScoredRun(
-        evaluation, rows.table.columns[id_column].labels().codes[rows.rows] + 1 if id_column else None
-    )
+        # A method without probabilities has no per-row rule, but still has results of its own.
+        without_rule = replace(settings, per_row_rules=())
+        return _score_run(run, tasks, without_rule, id_column) if settings.per_row_rules else {}
+    row_ids = rows.table.columns[id_column].labels().codes[rows.rows] + 1 if id_column else None
+    for suffix in _SUFFIXES:
+        if not suffix or any(model.name == run.method + suffix for model in rows.models):
+            source = all_classes.for_model(run.method + suffix.removesuffix(EXPECTED_SAVING))
+            by_suffix[suffix] = ScoredRun(source.for_selected_class.for_model(run.method + suffix), row_ids)
+    return by_suffix

@@ -14,11 +14,13 @@ from dashboard.evaluation.cautions import (
     suspiciously_good,
 )
 from dashboard.evaluation.money import effective_costs
+from dashboard.evaluation.recalibration import recalibration_findings
 from dashboard.evaluation.thresholds import scale_mismatch_warning
 from dashboard.evaluation.tuning import selection_bias_warning, split_overlap_warning
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import Predictions
 from dashboard.messages import Message, Names
+from dashboard.settings.derived import source_name
 from dashboard.tasks.binary import binned_scores
 from metrics.costs import Costs
 from metrics.ranking import break_even
@@ -26,6 +28,7 @@ from metrics.uncertainty import Tally
 
 
 def result_findings(evaluation: Evaluation) -> Iterator[Finding]:
+    yield from recalibration_findings(evaluation)
     yield from _absent_class(evaluation)
     if not evaluation.has_scores:
         return
@@ -61,7 +64,7 @@ def _auc_below_half(evaluation: Evaluation) -> Iterator[Finding]:
         "The scores may be for the other class, or the wrong class may be selected as positive."
     )
     text = Message(template, auc=formatting.number(auc), positive=Names.classes(evaluation.classes[1]))
-    flipped, name = evaluation.predictions.roles.flipped, evaluation.model.name
+    flipped, name = evaluation.predictions.roles.flipped, source_name(evaluation.model.name)
     can_flip = evaluation.predictions.label is None and name not in flipped
     remedy = Remedy("Flip the scores", "--flip", (*flipped, name)) if can_flip else None
     yield Finding.warning("auc-under-half", text, remedy).with_lay_text(

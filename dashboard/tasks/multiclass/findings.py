@@ -13,6 +13,7 @@ from dashboard.evaluation.cautions import (
     has_multiple_classes,
     suspiciously_good,
 )
+from dashboard.evaluation.recalibration import recalibration_findings
 from dashboard.findings import Finding
 from dashboard.tasks.common.classes import absent_classes, low_recall_classes, rare_classes
 from dashboard.tasks.multiclass.evaluation import confidences
@@ -21,6 +22,7 @@ from metrics.undefined import reason_of
 
 
 def result_findings(evaluation: Evaluation) -> Iterator[Finding]:
+    yield from recalibration_findings(evaluation)
     yield from absent_classes(evaluation, evaluation.summary(Contingency).class_counts)
     if evaluation.has_scores:
         yield from _score_findings(evaluation)

@@ -12,6 +12,7 @@ from dashboard.evaluation.cautions import (
     suspiciously_good,
     threshold_is_from_rule,
 )
+from dashboard.evaluation.recalibration import recalibration_findings
 from dashboard.evaluation.thresholds import scale_mismatch_warning, threshold_from_labels_note
 from dashboard.evaluation.tuning import split_overlap_warning
 from dashboard.findings import Finding
@@ -28,6 +29,7 @@ from metrics.multilabel import LabelSets
 
 
 def result_findings(evaluation: Evaluation) -> Iterator[Finding]:
+    yield from recalibration_findings(evaluation)
     sets = evaluation.summary(LabelSets)
     yield from absent_classes(evaluation, sets.class_counts)
     if empty := sets.row_weights[~sets.row_counts.present].sum().item():

@@ -19,6 +19,7 @@ from metrics.uncertainty.reliability import ReliabilityBin
 
 HEIGHT = 330
 LINE_HEIGHT = 21
+BEFORE, AFTER = "Before calibration", "After calibration"
 HISTOGRAM_SHARE = 0.17
 """The share of the reliability diagram's height that the histogram takes."""
 _STRETCHED_TICKS = (
@@ -221,34 +222,52 @@ def _histogram(bins: Sequence[ReliabilityBin], colour: str, scale: ProbabilitySc
     return [trace | {"yaxis": "y2"} for trace in traces]
 
 
-def reliability_chart(
-    title: str, bins: Sequence[ReliabilityBin], colour: str, score: str, outcome: str
-) -> Chart:
-    """Draw a reliability diagram. `score` and `outcome` are the titles of its axes."""
-    scale = ProbabilityScale.of(bins)
+def _curve(
+    bins: Sequence[ReliabilityBin], scale: ProbabilityScale, colour: str, outcome: str, name: str
+) -> list[Figure]:
+    """Draw the bins with their intervals. The curve before calibration is dashed, with hollow markers."""
     xs, ys, lows, highs = scale.transform(
         np.array([(bin_.score, bin_.share, bin_.interval.low, bin_.interval.high) for bin_ in bins]).T
     )
+    style, symbol, opacity = ("dash", "diamond-open", 0.25) if name == BEFORE else ("solid", "circle", 0.45)
+    return [
+        theme.segments(list(zip(xs, lows, xs, highs, strict=True)), theme.faded(colour, opacity), 3),
+        theme.trace(
+            xs,
+            ys,
+            "lines+markers",
+            line={"color": colour, "width": 1.5, "dash": style},
+            marker={"color": colour, "size": 8, "symbol": symbol},
+            hovertext=[_bin_tooltip(bin_, outcome) for bin_ in bins],
+            hoverinfo="text",
+            cliponaxis=False,
+            **({"name": name} if name else {}),
+        ),
+    ]
+
+
+def reliability_chart(
+    title: str,
+    bins: Sequence[ReliabilityBin],
+    colour: str,
+    score: str,
+    outcome: str,
+    bins_before: Sequence[ReliabilityBin] = (),
+) -> Chart:
+    """Draw a reliability diagram, and any from before calibration. `score` and `outcome` title its axes."""
+    scale = ProbabilityScale.of([*bins_before, *bins])
     data = [
         *_histogram(bins, colour, scale),
         theme.reference_line(scale.along(0, 1), scale.along(0, 1)),
         theme.text_labels(scale.along(0.02), scale.along(0.95), ["probabilities too low"], at="middle right"),
         theme.text_labels(scale.along(0.98), scale.along(0.05), ["probabilities too high"], at="middle left"),
-        theme.segments(list(zip(xs, lows, xs, highs, strict=True)), theme.faded(colour, 0.45), 3),
-        theme.line(xs, ys, colour, width=1.5),
-        theme.trace(
-            xs,
-            ys,
-            "markers",
-            marker={"color": colour, "size": 8},
-            hovertext=[_bin_tooltip(bin_, outcome) for bin_ in bins],
-            hoverinfo="text",
-            cliponaxis=False,
-        ),
+        *(_curve(bins_before, scale, theme.MUTED, outcome, BEFORE) if bins_before else ()),
+        *_curve(bins, scale, colour, outcome, AFTER if bins_before else ""),
     ]
     layout = theme.layout(
         scale.axis(score, anchor="y2"),
         scale.axis(outcome, domain=[HISTOGRAM_SHARE + 0.03, 1], automargin=True),
+        legend=bool(bins_before),
         yaxis2=theme.bare_axis(0, 1.55, title="Rows", domain=[0, HISTOGRAM_SHARE]),
     )
     caption = "The dotted diagonal is perfect calibration. Bars are 95% CIs."
@@ -256,13 +275,9 @@ def reliability_chart(
         caption += " The axes are stretched near 0% and 100%."
     records = [
         (bin_.low, bin_.high, bin_.rows, bin_.score, bin_.share, bin_.interval.low, bin_.interval.high)
-        for bin_ in bins
+        for bin_ in (*bins_before, *bins)
     ]
-    return Chart(
-        title,
-        caption,
-        data,
-        layout,
-        HEIGHT,
-        export_columns=rows_to_columns(("From", "To", "Rows", score, outcome, *CI_HEADERS), records),
-    )
+    columns = rows_to_columns(("From", "To", "Rows", score, outcome, *CI_HEADERS), records)
+    if bins_before:
+        columns = {"Curve": [BEFORE] * len(bins_before) + [AFTER] * len(bins), **columns}
+    return Chart(title, caption, data, layout, HEIGHT, export_columns=columns)

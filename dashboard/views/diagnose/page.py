@@ -8,6 +8,7 @@ from dashboard.display.blocks import (
     Fold,
     Grid,
     HtmlBlock,
+    Inline,
     SampleOffer,
     Select,
     Sentence,
@@ -52,6 +53,8 @@ def _page(evaluation: Evaluation, progress: Progress) -> list[Block]:
         headline = Sentence(task.main_error(evaluation) if task.main_error else WORST_ROWS, "lead")
         columns = [calibration.beside[:1], calibration.beside[1:]]
         groups = SampleOffer(NO_GROUPS, "churn")
+    if calibration.offer:
+        headline = Inline([headline, *calibration.offer])
     return [
         UpdatedOnRelease(
             [headline, *calibration.verdict, *finding_blocks(evaluation.findings_on("cautions"))]

@@ -12,6 +12,7 @@ from dashboard.display.blocks import (
     Fold,
     Grid,
     HtmlBlock,
+    Inline,
     Sentence,
     Switch,
     Table,
@@ -20,9 +21,11 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.findings import lesson_link
 from dashboard.evaluation import CalibrationData, Evaluation, calibration
+from dashboard.evaluation.recalibration import before_calibration, recalibration_verdict
 from dashboard.tasks.common.classes import open_class
 from dashboard.tasks.common.tiles import format_interval_limits, metric_tile
 from dashboard.views.diagnose.charts import bin_name, reliability_chart
+from dashboard.views.diagnose.recalibrating import calibrate_button, method_controls
 from dashboard.views.tolerances import tolerance_box
 from metrics.catalogue import CATALOGUE
 from metrics.uncertainty.reliability import ReliabilityBin
@@ -36,6 +39,8 @@ MAX_CLASSES = 50
 class CalibrationSection:
     """The section's blocks, by where they go on the page."""
 
+    offer: Sequence[Button] = ()
+    """With no verdict to put it beside, the button that calibrates goes beside the page's headline."""
     verdict: Sequence[HtmlBlock] = ()
     controls: Sequence[Block] = ()
     beside: Sequence[HtmlBlock] = ()
@@ -46,10 +51,13 @@ class CalibrationSection:
 def calibration_section(evaluation: Evaluation) -> CalibrationSection:
     if isinstance(forecast := calibration.probabilities_to_check(evaluation), str):
         note = Sentence(f"Calibration cannot be checked: {forecast}.", "info")
-        return CalibrationSection(below=[note] if forecast else [])
+        offer = calibrate_button(evaluation, "Calibrate to probabilities")
+        return CalibrationSection(offer=offer, below=[note] if forecast else [])
     binning = evaluation.settings.get(calibration.BINNING)
     bins = calibration.reliability_diagram(forecast.evaluation, binning, forecast.searched).bins
-    chart = reliability_chart(forecast.title, bins, evaluation.colour, *forecast.axes)
+    before = before_calibration(forecast.evaluation)
+    bins_before = calibration.reliability_diagram(before, binning, forecast.searched).bins if before else ()
+    chart = reliability_chart(forecast.title, bins, forecast.evaluation.colour, *forecast.axes, bins_before)
     chart = replace(chart, switch=Switch("Bins", BINNING_NAMES, binning, calibration.BINNING.apply))
     hint = (
         "The smallest mean calibration error that matters in practice, such as 0.03 for 3 percentage points."
@@ -61,21 +69,32 @@ def calibration_section(evaluation: Evaluation) -> CalibrationSection:
         return [_regression_tiles(forecast), Grid([_bin_table(forecast, bins), *by_class], min_width=380)]
 
     return CalibrationSection(
-        verdict=[calibration.calibration_verdict(forecast).as_block("plain")],
+        verdict=_verdicts(evaluation, forecast),
         controls=[
             tolerance_box("Calibration tolerance", "--calibration-tolerance", evaluation.settings, hint)
         ],
-        beside=[chart, _metric_tiles(forecast), lesson],
+        beside=[chart, _metric_tiles(forecast, before), lesson],
         below=[Fold("Calibration statistics", statistics)],
     )
 
 
-def _metric_tiles(forecast: CalibrationData) -> Tiles:
+def _verdicts(evaluation: Evaluation, forecast: CalibrationData) -> list[HtmlBlock]:
+    """Give the verdict with the button that calibrates, or else with the effect and the method."""
+    verdict = calibration.calibration_verdict(forecast).as_block("plain")
+    if effect := recalibration_verdict(evaluation):
+        return [verdict, effect.as_block("plain"), Inline(method_controls(evaluation))]
+    return [Inline([verdict, *button]) if (button := calibrate_button(evaluation)) else verdict]
+
+
+def _metric_tiles(forecast: CalibrationData, before: Evaluation | None) -> Tiles:
     noise = calibration.reliability_diagram(forecast.evaluation, "width", forecast.searched).null_ece
     details = {
         "ece": f"10 uniform bins; up to {formatting.number(noise)} from sampling noise",
         forecast.brier: f"no-skill baseline: {formatting.number(forecast.baseline_brier)}",
     }
+    if before:
+        values_before = before.values([*details, "log_loss"])
+        details = {key: f"before: {formatting.number(value)}" for key, value in values_before.items()}
     values = forecast.evaluation.values(details)
     return Tiles([metric_tile(CATALOGUE[key], values[key], details[key]) for key in details])
 
