@@ -18,7 +18,7 @@ from dashboard.settings import FLAGS
 
 def _keyword(flag: str) -> str:
     name = flag.removeprefix("--").replace("-", "_")
-    return name + "_" * keyword.iskeyword(name)
+    return f"{name}_" if keyword.iskeyword(name) else name
 
 
 _OTHER_FLAGS = ("--intervals", "--settings", "--class", "--with", "--tune-file")

@@ -107,7 +107,7 @@ def digits():
     columns = {"true_digit": digit}
     for name, model in models.items():
         probabilities = out_of_fold(model, features, digit, splits)
-        columns |= {f"{name}_{each}": probabilities[:, each].clip(0.00001).round(5) for each in range(10)}
+        columns |= {f"{name}_{digit}": probabilities[:, digit].clip(0.00001).round(5) for digit in range(10)}
     return pd.DataFrame({**columns, "fold": fold_numbers(splits)})
 
 

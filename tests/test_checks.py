@@ -161,4 +161,4 @@ def test_the_markdown_leads_with_the_result_and_keeps_names_as_text(run):
 def test_the_plain_text_marks_an_inconclusive_check(run):
     status, text = run(RIVALS, "--score", "old", "--score", "alike", "--baseline", "old", form="")
     assert status == 0
-    assert "pass (inconclusive)  alike: roc_auc not worse than old." in text
+    assert "pass (inconclusive)  alike, required: roc_auc not worse than old." in text

@@ -135,7 +135,11 @@ def test_an_init_only_exports():
 
 
 def test_no_variable_is_called_each():
-    paths = (path for folder in ("tests", "benchmarks", "scripts") for path in (ROOT / folder).rglob("*.py"))
+    paths = (
+        path
+        for folder in ("tests", "benchmarks", "scripts", "sample_data")
+        for path in (ROOT / folder).rglob("*.py")
+    )
     trees = TREES | {path: ast.parse(path.read_text(encoding="utf-8")) for path in paths}
     names = (
         (where, node.id)

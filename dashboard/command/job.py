@@ -119,7 +119,7 @@ class Job:
         by_label = task.one_vs_rest and task.one_vs_rest.threshold
         for flag in filter(given.__contains__, (*_FOR_A_THRESHOLD, *_FOR_A_BAND)):
             if not has_scores:
-                text = "{flag} needs scores, and this was read as {task} predictions with no scores."
+                text = "{flag} needs a classifier's scores, and this {task} task has none."
                 cause = Message(text, flag=Flag(flag), task=task.name)
                 raise InputError(cause, "Remove the option, or name a column of scores.", "--score")
             if not (task.thresholds or (by_label and flag in _FOR_A_THRESHOLD)):

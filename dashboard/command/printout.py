@@ -93,7 +93,7 @@ def _comparisons(tests: Sequence[Mapping[str, Any]]) -> Iterator[Cells]:
     def row(test: Mapping[str, Any]) -> list[str]:
         key = test["metric"]
         span = "" if test["low"] is None else f"{_shown(key, test['low'])} to {_shown(key, test['high'])}"
-        p = "" if test["p"] is None else f"{test['p']:.3g}"
+        p = "" if test["p"] is None else formatting.p_value(test["p"])
         return [f"{_name(key)}: {test['a']} − {test['b']}", _shown(key, test["difference"]), span, p]
 
     if tests:
@@ -236,7 +236,7 @@ def with_option(finding: Mapping[str, Any]) -> str:
     if not (option := finding.get("option")):
         return finding["text"]
     if finding.get("default"):
-        return f"{finding['text']} To change that: {option}"
+        return f"{finding['text']} To override this: {option}"
     return f"{finding['text']} Try {option}"
 
 
@@ -257,7 +257,7 @@ def _missing_intervals(model: Mapping[str, Any]) -> Iterator[str]:
         if key not in model["undefined"]:
             by_reason.setdefault(reason, []).append(key)
     return (
-        f"There is no confidence interval for {listed([*map(_name, keys)])}: {reason}."
+        f"No confidence interval ({reason}): {listed([*map(_name, keys)])}."
         for reason, keys in by_reason.items()
     )
 
@@ -327,7 +327,10 @@ def _check_rows(checks: Sequence[Mapping[str, Any]]) -> Cells:
 def _check_lines(result: Mapping[str, Any]) -> list[str]:
     if not (checks := result.get("checks")):
         return []
-    return [f"{_check_summary(checks)}:", *("  {}  {}: {}. {}".format(*row) for row in _check_rows(checks))]
+    return [
+        f"{_check_summary(checks)}:",
+        *("  {}  {}, required: {}. {}".format(*row) for row in _check_rows(checks)),
+    ]
 
 
 def _headline_keys(evaluation: Evaluation) -> list[str]:

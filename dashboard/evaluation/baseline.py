@@ -111,7 +111,7 @@ def baseline_verdict(evaluation: Evaluation) -> Verdict:
     interval, baseline = comparison.skill_interval, comparison.lay_baseline
     numbers = "" if math.isnan(comparison.skill) else comparison.numbers
     if not interval:
-        headline = f"Not tested against the baseline: {interval.reason}."
+        headline = f"Not tested against {comparison.baseline}: {interval.reason}."
         lay_summary = f"It is unclear whether the model does better than {baseline}: {interval.reason}."
         return Verdict(INCONCLUSIVE, headline, numbers, lay_summary=lay_summary)
 
@@ -119,20 +119,20 @@ def baseline_verdict(evaluation: Evaluation) -> Verdict:
     is_better = interval.low > _ROUNDING_ERROR
     outcome: Outcome = FAULT if interval.high < tolerance else INCONCLUSIVE
     if is_better and comparison.skill >= tolerance:
-        outcome, headline = NO_FAULT, "Significantly better than the baseline."
+        outcome, headline = NO_FAULT, f"Significantly better than {comparison.baseline}."
         lay_summary = f"The model does better than {baseline}."
     elif is_better:
-        headline = "Significantly, but only slightly, better than the baseline."
+        headline = f"Significantly, but only slightly, better than {comparison.baseline}."
         lay_summary = f"The model does only slightly better than {baseline}."
     elif interval.high < -_ROUNDING_ERROR:
-        headline = "Significantly worse than the baseline."
+        headline = f"Significantly worse than {comparison.baseline}."
         lay_summary = f"The model does worse than {baseline}."
     elif interval.high < tolerance:
-        headline = "No better than the baseline."
+        headline = f"No better than {comparison.baseline}."
         lay_summary = f"The model does no better than {baseline}."
     else:
         scarce = scarcity(evaluation, comparison.metric)
-        headline = f"Inconclusive against the baseline, with {scarce.text}."
+        headline = f"No significant difference from {comparison.baseline}, with {scarce.text}."
         lay_summary = f"With {scarce.lay_text}, it is unclear whether the model does better than {baseline}."
     if is_better:
         numbers = sentences(numbers, comparison.caveat)
@@ -140,6 +140,6 @@ def baseline_verdict(evaluation: Evaluation) -> Verdict:
     skill, low, high = map(formatting.number, (comparison.skill, interval.low, interval.high))
     details = (
         f"The skill score is {skill} (95% CI {low} to {high}), where 0 is the baseline and 1 is perfect. "
-        f"The tolerance is {tolerance:g}: a smaller skill score counts as practically no improvement."
+        f"A skill score below the tolerance of {tolerance:g} counts as no practical improvement."
     )
     return Verdict(outcome, headline, numbers, details, lay_summary)

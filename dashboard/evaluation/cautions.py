@@ -85,8 +85,8 @@ def accuracy_at_baseline(evaluation: Evaluation) -> Iterator[Finding]:
     accuracy, prevalences = evaluation.value("accuracy"), class_prevalences(evaluation.predictions)
     if not accuracy > prevalences.max() + 1e-12:
         text = Message(
-            "Accuracy ({accuracy}) is no better than always predicting the majority class, {majority} "
-            "({baseline}). Look at precision and recall instead.",
+            "Accuracy ({accuracy}) does not exceed that of always predicting {majority}, the majority "
+            "class ({baseline}). Look at precision and recall instead.",
             accuracy=formatting.number(accuracy),
             majority=Names.classes(evaluation.classes[prevalences.argmax()]),
             baseline=formatting.number(prevalences.max()),

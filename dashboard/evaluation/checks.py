@@ -211,16 +211,19 @@ def _overall_checks(subject: Subject, settings: Settings, progress: Progress) ->
 
 
 def _cost(evaluation: Evaluation, key: str) -> Measurement:
-    if not (evaluation.task.thresholds and (bill := cost_summary(evaluation, only_if_it_matters=False))):
+    if not (evaluation.task.thresholds and (costs := cost_summary(evaluation, only_if_it_matters=False))):
         raise InputError(
             f"A check on {key} needs a binary task and the costs of its errors.",
             "Use settings that include them, such as those of an exported decision.",
             "--settings",
         )
-    total, rows = bill.total(effective_threshold(evaluation)), 1 if key == "cost" else evaluation.counts.total
+    total, rows = (
+        costs.total(effective_threshold(evaluation)),
+        1 if key == "cost" else evaluation.counts.total,
+    )
     if not evaluation.settings.cautious:
         return total / rows, None
-    low, high = (end / rows for end in total_cost_interval(evaluation, bill))
+    low, high = (end / rows for end in total_cost_interval(evaluation, costs))
     interval = (
         Interval(low, high, "")
         if low < high

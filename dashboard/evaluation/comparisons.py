@@ -88,7 +88,7 @@ class Comparison:
                 f"{self.winner} is better, but within tolerance" if self.winner else "practically equivalent"
             )
         if self.winner and self.outcome == INCONCLUSIVE:
-            return f"{self.winner} is better, possibly within tolerance"
+            return f"{self.winner} is slightly better (estimate within tolerance)"
         return self.significance
 
     @property

@@ -123,6 +123,10 @@ def where_clause(gap: GroupGap, name_groups: bool = True) -> str:
     )
 
 
+def _direction(gap: GroupGap) -> str:
+    return "higher" if gap.value > gap.rest_value else "lower"
+
+
 def _values(gap: GroupGap) -> tuple[str, str]:
     if gap.metric.key in RATES:
         return formatting.distinct_percents(gap.value, gap.rest_value, 1)
@@ -160,17 +164,17 @@ def _method(search: GroupSearch) -> str:
         if math.isfinite(search.evaluation.value(metric.key))
     ]
     return sentences(
-        f"Each group was compared with all the other rows ({formatting.counted(n_tested, 'group')}, "
-        f"by {search.column_names}).",
+        f"Each group that is large enough was compared with all the other rows "
+        f"({formatting.counted(n_tested, 'group')}, by {search.column_names}).",
         "The p-values are corrected for multiple comparisons (Bonferroni); the confidence intervals are not.",
-        f"Tolerance: {', '.join(tolerances)}." if tolerances else "",
+        f"Differences below these tolerances are negligible: {', '.join(tolerances)}." if tolerances else "",
     )
 
 
 def _fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
     evaluation, (gap, *other_gaps) = search.evaluation, search.faults
     metric, where, (value, rest_value) = gap.metric, where_clause(gap, name_groups), _values(gap)
-    headline = f"{metric.name} is {'higher' if gap.value > gap.rest_value else 'lower'} {where}."
+    headline = f"{metric.name} is {_direction(gap)} {where}."
     numbers = [f"In this group of {formatting.counted(gap.group.size)}, it is {_estimate(evaluation, gap)}."]
     template = _LAY_RATE_SUMMARIES.get(metric.key, _LAY_METRIC_SUMMARY)
     fields = {"metric": metric.name, "direction": formatting.direction_hint(metric)}
@@ -181,19 +185,22 @@ def _fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
         inside, outside = formatting.distinct_percents(
             prevalence["value"].item(), prevalence["others"].item(), 1
         )
-        numbers.append(f"This rate depends on prevalence, which is {inside} vs. {outside}.")
+        numbers.append(
+            f"Prevalence is {inside} vs. {outside}, and this rate follows it even for a good model."
+        )
         lay_summary.append(
-            f"This depends on how common the outcome is: {inside} in that group, and {outside} elsewhere."
+            f"The outcome occurs in {inside} of that group and {outside} of the rest. "
+            "Where those differ, such a gap is expected."
         )
     other_groups = dict.fromkeys(other.group for other in other_gaps)
     details = []
     for group in sorted(other_groups, key=lambda group: group is not gap.group)[:_MAX_OTHER_GROUPS]:
         gaps = [other for other in other_gaps if other.group is group]
-        names = phrases.listed([other.metric.name for other in gaps])
+        names = phrases.listed([f"{_direction(other)} {other.metric.name}" for other in gaps])
         if group is gap.group:
-            details.append(f"This group also differs in {names}.")
+            details.append(f"This group also has {names}.")
         else:
-            details.append(f"The model also differs {where_clause(gaps[0], name_groups)}, in {names}.")
+            details.append(f"The rows {where_clause(gaps[0], name_groups)} have {names}.")
     return Verdict(
         FAULT, headline, sentences(*numbers), sentences(*details, _method(search)), sentences(*lay_summary)
     )
@@ -235,10 +242,15 @@ def _no_fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
     names = phrases.listed([metric.name for metric in defined], 5, "or")
     return Verdict(
         INCONCLUSIVE,
-        f"The comparison of groups is inconclusive: one group has {limit.text}.",
+        f"Inconclusive by group: the smallest tested group has {limit.text}.",
         numbers,
-        f"A difference larger than the tolerance is still possible in {names}. {details}",
-        f"No group clearly stands out. One has {limit.lay_text}, so a real gap could have been missed.",
+        f"A difference in {names} above the tolerance cannot be ruled out. {details}",
+        sentences(
+            f"Most groups are too small to check ({n_untested:,} of {n_untested + len(testable):,})."
+            if n_untested > len(testable)
+            else "No group clearly stands out.",
+            f"The smallest that was checked has {limit.lay_text}, so a real gap could have been missed.",
+        ),
     )
 
 

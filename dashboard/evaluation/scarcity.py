@@ -22,7 +22,7 @@ class Scarcity(NamedTuple):
 
     size: float
     text: str
-    """Such as "only 12 positives" or "only 8 values of patient_id"."""
+    """Such as "only 12 positives" or "only 8 clusters (patient_id)"."""
     lay_text: str
     """The same for a lay reader, such as "only 12 customers that will cancel"."""
 
@@ -95,7 +95,7 @@ def _with_clusters(
     if clusters == limit.size:
         return limit
     column = evaluation.settings.roles.unit or evaluation.predictions.roles.unit
-    text = f"{counted(clusters, 'value')} of {column}"
+    text = f"{counted(clusters, 'cluster')} ({column})"
     lay_text = f"{counted(clusters, 'value', 'different values')} of “{column}”"
     if clusters == total:
         return Scarcity(clusters, text, lay_text)

@@ -68,11 +68,11 @@ def comparison_verdict(board: Scoreboard, progress: Progress = silent) -> Verdic
         test.outcome, headline, numbers, _method(test, len(values)), sentences(lay_headline, lay_numbers)
     )
     if test.outcome == INCONCLUSIVE and not test.reason:
-        limit = scarcity(evaluation, metric)
+        limit, margin = scarcity(evaluation, metric), tolerance_text(test.tolerance)
         if test.p < ALPHA:
-            caveat = f"With {limit.text}, it is unclear whether that exceeds the tolerance."
+            caveat = f"With {limit.text}, the true difference may be above or below {margin}."
         else:
-            caveat = f"Inconclusive with {limit.text}."
+            caveat = f"With {limit.text}, a difference of over {margin} cannot be ruled out."
         result = _followed_by(result, caveat, f"With {limit.lay_text}, the size of the gap is uncertain.")
     if tied and beaten:
         names = phrases.listed(beaten, 3)
@@ -101,7 +101,7 @@ def _headlines(
             )
         return (
             f"{best} is significantly better than {names} on {metric.name}.",
-            f"{best} is better than {names}.",
+            f"{best} is better than {names} on one measure, {metric.name}.",
         )
     if math.isnan(test.p):
         return (

@@ -135,9 +135,15 @@ _READ = _reading(
     parse=SourceOption.parse,
     merge=_with_source_options,
 )
-_UNDO = _reading("--undo", "CODE", "turn off the default that a finding reports", choices=UNDOABLE, adds=True)
+_UNDO = _reading(
+    "--undo", "CODE", "turn off an automatic adjustment, by its code", choices=UNDOABLE, adds=True
+)
 _LEAVE_OUT = _column(
-    "--leave-out", "CODE", "exclude the rows that a finding reports", choices=EXCLUDABLE, adds=True
+    "--leave-out",
+    "CODE",
+    "exclude the rows that a note or warning lists, by its code",
+    choices=EXCLUDABLE,
+    adds=True,
 )
 _MISSING = _column(
     "--missing",

@@ -23,7 +23,7 @@ PREVIEW_COLUMNS = 60
 MAX_COLUMNS_PER_ROLE = 15
 """This limit stops a hundred class scores from pushing the other roles out of the preview."""
 ROLE_CHOICES = {NONE: "No role"} | {role: ROLE_NAMES[role] for role in COLUMN_ROLES}
-ROLE_CHOICES["unit"] = "Unit (cluster id)"
+ROLE_CHOICES["unit"] = "Subject id"
 ROLE_HINTS = {
     "truth": "The true labels, values or texts.",
     "predicted": "Predicted labels, values or texts, with one column per model.",

@@ -221,8 +221,8 @@ def test_a_findings_remedy_is_a_keyword_that_mends_it():
     (finding,) = (finding for finding in backwards.findings if finding.code == "auc-under-half")
     assert finding.remedy == "flip='model'"
     assert "Try flip='model'" in str(backwards)
-    mended = breakeven.evaluate(TRUTH, 1 - SCORES, flip="model")
-    assert only(mended, "roc_auc") == pytest.approx(sk.roc_auc_score(TRUTH, SCORES))
+    flipped = breakeven.evaluate(TRUTH, 1 - SCORES, flip="model")
+    assert only(flipped, "roc_auc") == pytest.approx(sk.roc_auc_score(TRUTH, SCORES))
 
 
 def test_the_repr_is_short():

@@ -67,7 +67,7 @@ def finding_with(code, columns, settings=None, **roles):
 
 def test_accuracy_at_the_majority_baseline_gets_a_warning_while_it_is_shown():
     columns, share = ORDINARY[0], f"{1 - synthetic.y.mean():.3f}"
-    expected = f"({share}) is no better than always predicting the majority class, '0' ({share})"
+    expected = f"({share}) does not exceed that of always predicting '0', the majority class ({share})"
     assert expected in caution_text(columns, Settings(threshold=1.0))
     assert caution_text(columns, Settings(threshold=1.0, metrics=("recall",))) == ""
 
@@ -126,7 +126,7 @@ def test_recall_below_a_quarter_of_the_overall_recall_is_a_warning():
     finding = low_recall_finding(18, 100)
     assert (finding.level, finding.text) == (
         "warning",
-        "Recall is 18% for 'a' (18 of 100). Overall recall is 73%.",
+        "Recall is 18% for 'a' (18 of 100). Micro-averaged recall is 73%.",
     )
 
 

@@ -91,7 +91,7 @@ def test_the_default_tolerance_is_small_for_a_small_rate():
 
 def test_a_gap_that_comes_from_more_positives_says_so():
     result = verdict(a=[800, 900, 200, 8100], b=[4000, 500, 1000, 4500])
-    assert "depends on prevalence, which is 10.0% vs. 50.0%" in result.numbers
+    assert "Prevalence is 10.0% vs. 50.0%" in result.numbers
 
 
 def test_crossed_columns_have_the_rows_of_both_values(tmp_path):

@@ -36,10 +36,10 @@ def test_a_rare_class_or_the_metrics_denominator_is_named(positives, key, expect
 @pytest.mark.parametrize(
     ("positive", "patients", "expected"),
     [
-        (ROWS < 1000, ROWS % 8, "only 8 values of patient_id"),
-        (ROWS < 100, ROWS % 8, "only 8 values of patient_id"),
+        (ROWS < 1000, ROWS % 8, "only 8 clusters (patient_id)"),
+        (ROWS < 100, ROWS % 8, "only 8 clusters (patient_id)"),
         (ROWS < 12, ROWS % 500, "only 12 positives"),
-        (ROWS < 12, ROWS // 4, "only 12 positives from 3 values of patient_id"),
+        (ROWS < 12, ROWS // 4, "only 12 positives from 3 clusters (patient_id)"),
     ],
 )
 def test_clusters_are_named_if_they_are_the_limit(positive, patients, expected):

@@ -92,5 +92,5 @@ def test_models_are_practically_equivalent_only_with_enough_rows():
     few, many = verdict_from_counts(70, 6, 5, 19), verdict_from_counts(70_000, 5_010, 5_000, 19_990)
     assert (few.outcome, many.outcome) == ("too few to tell", "no fault that matters")
     assert "No significant difference" in few.headline
-    assert "Inconclusive with only 100 rows" in few.numbers
+    assert "With only 100 rows, a difference of over" in few.numbers
     assert "practically equivalent on Accuracy (within ±0.01)" in many.headline

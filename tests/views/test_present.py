@@ -111,7 +111,7 @@ def test_default_tolerance_is_independent_of_the_model_and_is_labelled_as_a_defa
         truth, predicted = job(name).truth, job(name).models[0].predicted
         shown_tone, text = first_screen(job(name))
         assert shown_tone == tone
-        assert "tolerance of 40,000 is only a default" in text
+        assert "acceptable error of 40,000 is only a default" in text
         assert text.numbers("off by # on average, compared with #") == [
             sk.mean_absolute_error(truth, predicted),
             np.abs(truth - np.median(truth)).mean(),
@@ -361,10 +361,10 @@ def binary_data(truth, scores):
 def test_baseline_verdict_gives_the_auc_and_its_skill_score_in_standard_terms():
     auc = sk.roc_auc_score(synthetic.y, synthetic.p)
     verdict = baseline_verdict(evaluate(loaded(SCORED), Settings()))
-    assert verdict.headline == "Significantly better than the baseline."
+    assert verdict.headline == "Significantly better than random guessing."
     assert Shown(verdict.numbers).numbers("ROC AUC is # (95% CI") == [auc]
     assert Shown(verdict.details).numbers("The skill score is #") == [2 * auc - 1]
-    assert "The tolerance is 0.1:" in verdict.details
+    assert "the tolerance of 0.1 " in verdict.details
 
 
 def test_presenter_can_raise_the_tolerance_until_the_gain_is_only_slight():
@@ -384,7 +384,7 @@ def test_inconclusive_baseline_verdict_names_the_scarce_class():
     truth[[500, 2000, 3000, 4500]] = 1  # Spread evenly through the ranking, so the AUC is about 0.5.
     settings = Settings(wording=Wording(rows="orders", positive="are fraud"))
     verdict = baseline_verdict(evaluate(binary_data(truth, np.linspace(0, 1, 5000)), settings))
-    assert verdict.headline == "Inconclusive against the baseline, with only 4 positives."
+    assert verdict.headline == "No significant difference from random guessing, with only 4 positives."
     assert verdict.lay_summary.startswith("With only 4 orders that are fraud, it is unclear")
 
 

@@ -184,6 +184,6 @@ def find_class(requested: str, classes: Sequence[str]) -> str | None:
 def require_class(requested: str, classes: Sequence[str], option: str) -> str:
     """Return the class that the user gave for `option`, or raise if there is none."""
     if (name := find_class(requested, classes)) is None:
-        advice = Message("Choose one of {classes}.", classes=Names.classes(classes))
+        advice = Message("Choose from {classes}.", classes=Names.classes(classes))
         raise InputError(Message("There is no class {name}.", name=Names.classes(requested)), advice, option)
     return name

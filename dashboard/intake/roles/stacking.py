@@ -144,7 +144,7 @@ def _unstack(
     template = (
         "Found {count} models in {columns}. Their rows were matched by {key}."
         if key
-        else "Found {count} models in {columns}. Their rows were matched by order, as their truth agrees."
+        else "Found {count} models in {columns}. Rows are matched by position, as their labels agree."
     )
     text = Message(template, count=len(titles), columns=Names.columns(columns), key=Names.columns(key or ()))
     notes = [Finding.note("stacked-models", text)]

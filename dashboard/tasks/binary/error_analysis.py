@@ -83,7 +83,7 @@ def error_blocks(evaluation: Evaluation) -> list[Block]:
     title, caption = "Outcomes", ""
     if evaluation.has_scores:
         title = f"Outcomes at a threshold of {displayed_threshold(evaluation)}"
-        caption = "High-confidence errors are often mislabelled, so check the first rows."
+        caption = "A confident error may mean that the true label is wrong, so check the first rows."
     table = Table(["Outcome", "Rows", ""], lines, title, caption)
     return [
         Grid(

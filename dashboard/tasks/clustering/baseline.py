@@ -17,8 +17,8 @@ def compare_with_baseline(evaluation: Evaluation) -> BaselineComparison:
     )
     if not math.isnan(random_purity := chance_levels(evaluation)["purity"]):
         lay_numbers = (
-            f"It puts {percent(evaluation.value('purity'))} of the {evaluation.wording.rows} in the right "
-            f"group, compared with {percent(random_purity)} for random groups of the same sizes. "
+            f"{percent(evaluation.value('purity'))} of the {evaluation.wording.rows} belong to their group's "
+            f"main category, compared with {percent(random_purity)} for random groups of the same sizes. "
             f"{lay_numbers}"
         )
     comparison = compare_with_constant(evaluation, "ari", "random clusters of the same sizes", 0)

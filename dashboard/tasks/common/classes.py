@@ -207,9 +207,9 @@ def low_recall_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[
     )
     overall = class_counts.micro(counts, RECALL)
     if recalls[low[0]] < VERY_LOW_RECALL_RATIO * overall:
-        text = joined([text, f"Overall recall is {formatting.percent(overall)}."])
+        text = joined([text, f"Micro-averaged recall is {formatting.percent(overall)}."])
         lay_text = Message(
-            "The model catches {overall} of cases overall, but only {lowest}.",
+            "The model finds {overall} of the true labels overall, but {lowest}.",
             lowest=lowest,
             overall=formatting.percent(overall),
         )

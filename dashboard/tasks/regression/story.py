@@ -67,8 +67,8 @@ def _default_note(evaluation: Evaluation, kind: str) -> str:
         return ""
     tolerance = _format_tolerance(current_tolerance(evaluation), kind, evaluation.wording)
     if kind == "relative":
-        return f"The tolerance of {tolerance} is only a default."
-    return f"The tolerance of {tolerance} is only a default, about half the error of guessing the median."
+        return f"The acceptable error of {tolerance} is only a default."
+    return f"The acceptable error of {tolerance} is only a default: about half the error of the median."
 
 
 def _controls(evaluation: Evaluation, kind: str) -> list[Block]:

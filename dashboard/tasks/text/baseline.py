@@ -12,8 +12,8 @@ from metrics.catalogue import CATALOGUE
 from metrics.text import rouge_scores
 from metrics.uncertainty import Interval, sources
 
-BASELINE = "its outputs shuffled across rows"
-LAY_BASELINE = "giving its answers in random order"
+BASELINE = "shuffled outputs"
+LAY_BASELINE = "unrelated texts"
 
 
 @cached
@@ -32,6 +32,6 @@ def compare_with_baseline(evaluation: Evaluation) -> BaselineComparison:
     comparison = _compare_with_shuffled(evaluation)
     lay_numbers = (
         f"On average, {lay_estimate(evaluation, 'rouge_l')} of its wording matches the reference text, "
-        f"compared with {percent(comparison.baseline_value)} in random order."
+        f"compared with {percent(comparison.baseline_value)} for its answers to other cases."
     )
     return replace(comparison, lay_baseline=LAY_BASELINE, lay_numbers=lay_numbers)
