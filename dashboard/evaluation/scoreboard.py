@@ -101,7 +101,7 @@ def _headlines(
             )
         return (
             f"{best} is significantly better than {names} on {metric.name}.",
-            f"{best} is better than {names} on one measure, {metric.name}.",
+            f"{best} is better than {names} on the main measure.",
         )
     if math.isnan(test.p):
         return (

@@ -42,7 +42,7 @@ def test_a_group_with_more_false_positives_is_reported_despite_an_equal_auc():
     assert conclusion.headline == "False positive rate is higher where group is C."
     numbers = Shown(conclusion.numbers).numbers("group of # rows, it is # (95% CI # to #) vs. # in the other")
     assert numbers == [1990, 320 / 1953, low, high, (896 + 450) / (11718 + 5917)]
-    assert "also differs where amount is" in conclusion.details
+    assert "The rows where amount is" in conclusion.details
     cell = page.table("Rates by group (positive class “1”)")["C 1,990 rows"]["False positive rate"]
     assert cell.numbers("# # to # # pp, ×#") == [320 / 1953, 100 * low, high, 8.75, 2.147]
 
@@ -67,7 +67,7 @@ def test_each_of_the_three_outcomes_is_given_where_it_is_true():
     same = np.array([80, 30, 20, 270])
     small = verdict(a=same, b=same)
     assert small.outcome == "too few to tell"
-    assert "one group has only 400 rows" in small.headline
+    assert "the smallest tested group has only 400 rows" in small.headline
     alike = verdict(a=100 * same, b=100 * same)
     assert alike.outcome == "no fault that matters"
     assert "False positive rate 0.025" in alike.details
@@ -150,7 +150,7 @@ def test_a_useless_model_at_rare_positives_is_inconclusive():
     result = group_verdict(search_groups(evaluate(loaded(columns), Settings())))
     fewest = pd.DataFrame(columns).groupby("region").label.sum().min()
     assert result.outcome == "too few to tell"
-    assert f"one group has only {fewest} positives" in result.headline
+    assert f"the smallest tested group has only {fewest} positives" in result.headline
 
 
 def test_a_small_group_that_is_always_missed_is_named():

@@ -27,7 +27,9 @@ def test_the_verdict_names_the_better_model_with_both_values():
     result = comparison_verdict(board(predictions))
     assert result.headline == "b is significantly better than a on ROC AUC."
     assert result.numbers.startswith(f"b {b:.3f} vs. a {a:.3f}, a difference of {b - a:+.3f} (95% CI ")
-    assert result.lay_summary.startswith(f"b is better than a. b scores {b:.3f} and a scores {a:.3f}")
+    assert result.lay_summary.startswith(
+        f"b is better than a on the main measure. b scores {b:.3f} and a scores {a:.3f}"
+    )
 
 
 def test_the_verdict_says_which_models_are_significantly_worse():

@@ -138,7 +138,7 @@ def test_metrics_can_be_named_by_their_aliases():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ([FRAUD, "--confidence", "0.95", "--threshold", "f1"], "needs a minimum precision or recall"),
+        ([FRAUD, "--confidence", "0.95", "--threshold", "f1"], "needs a target rate"),
         ([FRAUD, "--confidence", "95", "--threshold", "recall:0.8"], "such as 0.95"),
         ([FRAUD, "--tune-on", "split=train"], "no usable rows"),
         ([FRAUD, "--threshold", "cost:10,group"], "numbers of 0 or more"),

@@ -135,7 +135,7 @@ def test_model_of_the_mean_of_mostly_zeros_is_not_judged_useless():
 def test_majority_class_and_low_recall_class_are_on_the_first_screen():
     _, text = first_screen(job("tickets"))
     assert "right 81% of the time, compared with 51% for always answering “billing”" in text
-    assert "catches 81% of cases overall, but only 4% for 'refund' (2 of 45)" in text
+    assert "finds 81% of the true labels overall, but 4% for 'refund' (2 of 45)" in text
 
 
 def test_good_fraud_model_beats_the_baseline_despite_low_accuracy_and_states_its_cost_assumptions():
@@ -376,7 +376,7 @@ def test_presenter_can_raise_the_tolerance_until_the_gain_is_only_slight():
         "no-better",
         "The model does only slightly better than picking at random.",
     )
-    assert "The tolerance is 0.99:" in verdict.details
+    assert "the tolerance of 0.99 " in verdict.details
 
 
 def test_inconclusive_baseline_verdict_names_the_scarce_class():

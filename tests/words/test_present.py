@@ -79,7 +79,7 @@ def test_weakest_group_and_better_model_are_named(name, task):
     assert shown == [EAST.sum(), value(task, metric, among=EAST), value(task, metric, among=~EAST)]
     assert "The model performs worse" in page.text
     shown = Shown(page.all(b.Conclusion)[-1].headline).numbers(
-        f"sharp is better than blunt. sharp scores # and blunt scores # ({metric}"
+        f"sharp is better than blunt on the main measure. sharp scores # and blunt scores # ({metric}"
     )
     assert shown == [value(task, metric), value(task, metric, "blunt")]
 
