@@ -139,7 +139,7 @@ def _sample_size_advice(ranking: Ranking, kind: str, minimum: float, alpha: floa
     if kind == "recall":
         growth = _min_sample_size(minimum, alpha) / ranking.positives
     elif flagged.max(where=ranking.tp > minimum * flagged, initial=0) < _MIN_ROWS_TO_EXTRAPOLATE:
-        return "At most a few rows reach that precision, so more data is unlikely to help."
+        return "At best, only the top few rows give that precision: too few to estimate the data needed."
     else:
         # Laplace smoothing: a short run of true positives at the top would not persist in a larger sample.
         smoothed_tp = flagged * (ranking.tp + 1) / (flagged + 2)

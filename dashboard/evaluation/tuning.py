@@ -171,7 +171,7 @@ def estimate_out_of_sample(
         estimates["fbeta"] = estimate(f"F{rule.numbers[0]:g}", partial(rates.fbeta, beta=rule.numbers[0]))
     if rule.kind == "youden":
         estimates["youden"] = estimate("Youden's J", rates.youden)
-    estimates["flagged"] = estimate("Share flagged", rates.flag_rate, partial(formatting.percent, decimals=1))
+    estimates["flagged"] = estimate("Flag rate", rates.flag_rate, partial(formatting.percent, decimals=1))
     if costs := rule.costs:
         summary = CostSummary(cost_ledger(evaluation, costs), evaluation.settings.wording.affixes)
         if costs.columns:

@@ -96,7 +96,9 @@ def test_the_note_estimates_the_extra_rows_needed_for_a_guarantee():
     note = choose_threshold(*sample(120, 0), "precision:0.9", confidence=0.95).note
     more = int(re.search(r"About ([\d,]+) more", note)[1].replace(",", ""))
     assert choose_threshold(*sample(2 * (120 + more), 0), "precision:0.9", confidence=0.95).met
-    assert "unlikely to help" in choose_threshold(*sample(3000, 0, 0), "precision:0.9", confidence=0.95).note
+    assert (
+        "too few to estimate" in choose_threshold(*sample(3000, 0, 0), "precision:0.9", confidence=0.95).note
+    )
 
 
 @pytest.mark.parametrize(
@@ -108,7 +110,7 @@ def test_an_invalid_confidence_is_rejected(rule, confidence, cause):
 
 
 @pytest.mark.parametrize(("successes", "minimum"), [(900, 0.999), (8, 0.9)])
-def test_a_perfect_run_at_the_top_is_not_told_that_more_data_cannot_help(successes, minimum):
+def test_a_perfect_run_at_the_top_gets_an_estimate_of_the_data_needed(successes, minimum):
     truth, scores = np.arange(successes + 100) < successes, -np.arange(successes + 100.0)
     few, many = (
         choose_threshold(
@@ -117,4 +119,4 @@ def test_a_perfect_run_at_the_top_is_not_told_that_more_data_cannot_help(success
         for times in (1, 10)
     )
     assert (few.met, many.met) == (False, True)
-    assert "unlikely to help" not in few.note
+    assert "too few to estimate" not in few.note
