@@ -242,7 +242,8 @@ def with_option(finding: Mapping[str, Any]) -> str:
 
 def _verdict_lines(result: Mapping[str, Any], *, with_details: bool) -> list[str]:
     def written(verdict: Mapping[str, str]) -> str:
-        return verdict["text"] if with_details else f"{verdict['headline']} {verdict['numbers']}".strip()
+        text = verdict["text"] if with_details else f"{verdict['headline']} {verdict['numbers']}".strip()
+        return with_option({**verdict, "text": text})
 
     lines = [written(result["verdict"])] if "verdict" in result else []
     for name, model in result["models"].items():

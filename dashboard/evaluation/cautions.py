@@ -119,7 +119,7 @@ def few_distinct_scores(evaluation: Evaluation) -> list[Finding]:
     if distinct == 1 and size > 1:
         text = "Every row has the same score, so the model cannot separate the classes."
         return [Finding.warning("constant-output", text)]
-    if not 0 < 3 * distinct <= size:
+    if evaluation.model.source or not 0 < 3 * distinct <= size:  # An isotonic map has few steps by design.
         return []
     if distinct == 2:
         text = (

@@ -22,6 +22,7 @@ from dashboard.messages import Flag, Message, Names, joined
 from dashboard.phrases import listed
 from dashboard.progress import Progress, silent
 from dashboard.settings import Settings
+from dashboard.settings.derived import EXPECTED_SAVING, source_name
 from dashboard.settings.names import display_name
 from dashboard.settings.requirement import COST_NAMES, Requirement
 from metrics.catalogue import CATALOGUE, Metric
@@ -86,7 +87,13 @@ def checks(evaluation: Evaluation, progress: Progress = silent) -> list[dict[str
         experiment.run_models([*settings.required_keys, *(settings.metrics or ())])
     subjects = _subjects(evaluation, experiment)
     _check_baseline(settings.baseline, subjects)
-    sources = {run.model.source.name for subject in subjects for run in subject.runs if run.model.source}
+    derived = (subject.name for subject in subjects if any(run.model.source for run in subject.runs))
+    sources = {
+        source
+        for name in derived
+        for source in (name.removesuffix(EXPECTED_SAVING), source_name(name))
+        if source != name
+    }
     for subject in (subject for subject in subjects if subject.name not in {settings.baseline, *sources}):
         peers = (other for other in subjects if other.dataset == subject.dataset)
         baseline = next((other for other in peers if other.name == settings.baseline), None)

@@ -222,7 +222,8 @@ def _winner(metric: Metric, a: Evaluation, b: Evaluation, test: Difference) -> s
 
 
 def thresholds_in_use(evaluation: Evaluation) -> set[float | str | None]:
-    return {model.chosen_threshold for model in evaluation.for_each_model() if model.has_threshold}
+    models = (model for model in evaluation.for_each_model() if not model.model.expected_costs)
+    return {model.chosen_threshold for model in models if model.has_threshold}
 
 
 def mixed_thresholds_warning(evaluation: Evaluation) -> Iterator[Finding]:

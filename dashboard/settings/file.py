@@ -28,6 +28,8 @@ def dump_settings(settings: Settings) -> bytes:
     for threshold in body["thresholds"]:
         for key in [key for key in threshold if threshold[key] is None and key != "label"]:
             del threshold[key]
+        if threshold["met"]:
+            del threshold["met"]
     return json.dumps({"format": FORMAT, "version": VERSION, **body}, indent=2, ensure_ascii=False).encode()
 
 

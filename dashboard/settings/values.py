@@ -298,6 +298,8 @@ class Threshold:
     confidence: float | None = None
     rows: TuningRecord | None = None
     review_from: float | None = None
+    met: bool = True
+    """False if no threshold satisfied `rule`, and the closest one was used anyway."""
 
 
 @dataclass(frozen=True)
