@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
+from decimal import Context, Decimal
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,9 +14,34 @@ from metrics.counts import Counts
 from metrics.ranking import Ranking
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_TERM = re.compile(
-    rf"(?:(?P<fixed>[-+]?{_NUMBER})\s*(?=[-+]))?(?P<sign>[-+]?)\s*(?:(?P<rate>{_NUMBER})\s*\*\s*)?(?P<column>[^*]+)"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[¢£¤¥֏؋৳฿៛\u20a0-\u20c0﹩＄￠￡￥￦])"
+_MULTIPLIERS = {"k": 3, "K": 3, "m": 6, "M": 6, "bn": 9}
+"""The power of ten that each suffix of an amount stands for."""
+_SUFFIX = "|".join(_MULTIPLIERS)
+_AMOUNT = rf"(?:{_CURRENCY}\s*)?{_NUMBER}(?:{_SUFFIX})?(?:\s*{_CURRENCY})?"
+_TYPED_AMOUNT = re.compile(
+    rf"(?P<sign>[-+−]?)(?:{_CURRENCY}\s*)?"
+    rf"(?:(?P<short>[-+]?{_NUMBER})(?P<suffix>{_SUFFIX})|(?P<full>[-+]?[\d.][\d., ]*?))(?:\s*{_CURRENCY})?"
 )
+_TERM = re.compile(
+    rf"(?:(?P<fixed>[-+]?{_AMOUNT})\s*(?=[-+]))?(?P<sign>[-+]?)\s*(?:(?P<rate>{_AMOUNT})\s*\*\s*)?(?P<column>[^*]+)"
+)
+
+
+def plain_amount(text: str) -> str:
+    """Drop an amount's currency sign and expand its suffix, so `$2k` is `2000`. Other text is unchanged."""
+    if not (match := _TYPED_AMOUNT.fullmatch(text.strip())):
+        return text
+    if match["full"]:
+        return match["sign"] + match["full"]
+    exact = Decimal(match["short"]).scaleb(_MULTIPLIERS[match["suffix"]], Context(traps=[]))
+    return match["sign"] + repr(float(exact)).removesuffix(".0")
+
+
+def currency_in(text: str) -> str:
+    """Return the first currency sign that is attached to a number in the text, or ""."""
+    match = re.search(rf"({_CURRENCY})\s*[-+]?\.?\d|\d(?:{_SUFFIX})?\s*({_CURRENCY})", text)
+    return (match[1] or match[2]) if match else ""
 
 
 class CostTerm(NamedTuple):
@@ -27,14 +53,15 @@ class CostTerm(NamedTuple):
 
     @classmethod
     def parse(cls, text: str | float) -> Self:
-        """Parse a number, COLUMN, RATE*COLUMN or FIXED+RATE*COLUMN. The text is never evaluated as code."""
+        """Parse an amount, COLUMN, RATE*COLUMN or FIXED+RATE*COLUMN. The text is never evaluated as code."""
         try:
-            term = cls(float(text) + 0.0)
+            term = cls(float(plain_amount(str(text))) + 0.0)
         except ValueError:
             term = cls(math.nan)
             if (match := _TERM.fullmatch(str(text).strip())) and any(map(str.isalpha, match["column"])):
-                rate = float(match["sign"] + (match["rate"] or "1"))
-                term = cls(float(match["fixed"] or 0), rate, match["column"].strip() if rate else "")
+                rate = float(match["sign"] + plain_amount(match["rate"] or "1"))
+                fixed = float(plain_amount(match["fixed"] or "0"))
+                term = cls(fixed, rate, match["column"].strip() if rate else "")
         if not math.isfinite(term.fixed + term.rate):
             raise ValueError(
                 f"Invalid cost '{text}'. Enter a number, a column name or an expression, "
@@ -50,7 +77,8 @@ class CostTerm(NamedTuple):
         if not self.column:
             return fixed
         sign = "-" if self.rate < 0 else "+" if self.fixed else ""
-        multiplier = "" if rate == "1" and self.column[0].isalpha() else f"{rate}*"
+        is_unambiguous = self.column[0].isalpha() and plain_amount(self.column) == self.column
+        multiplier = "" if rate == "1" and is_unambiguous else f"{rate}*"
         return f"{fixed if self.fixed else ''}{sign}{multiplier}{self.column}"
 
     @property
@@ -174,9 +202,14 @@ class CostCurve:
             negatives[1:] += np.append(0, ranking.fp)[positions] * (prices.fp - prices.tn)
         return positives, negatives
 
-    def curve(self) -> np.ndarray:
-        """Return the total cost at each threshold of the ranking."""
-        return self.flag_none_cost + np.add(*self.added_costs())[1:]
+    def curve(self, review_from: float = math.inf, review: float = 0.0) -> np.ndarray:
+        """Return the total cost at each threshold of the ranking, with a review band below it if given."""
+        positives, negatives = self.added_costs()
+        upper = np.arange(1, len(positives))
+        in_band = 0 if review_from == math.inf else np.count_nonzero(self.ranking.thresholds >= review_from)
+        lower, flagged = np.maximum(upper, in_band), np.append(0, self.ranking.flagged)
+        reviews = review * (flagged[lower] - flagged[upper])
+        return self.flag_none_cost + (positives[lower] + negatives[upper]) + reviews
 
     def with_review(self, threshold: float, review_from: float, review: float) -> float:
         """Return the total cost if rows from `review_from` up to the threshold are reviewed correctly."""

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from metrics.costs import CostCurve
+from metrics.counts import Counts
 from metrics.ranking import RELATIVE_TOLERANCE, Ranking
 from metrics.rules import above_every_score, first_argmax
 
@@ -32,6 +33,18 @@ def _last_within_capacity(flagged: np.ndarray, start: np.ndarray | float, capaci
 def _first_argmin(costs: np.ndarray, components: Sequence[np.ndarray] = ()) -> int:
     """Return the first position of the lowest cost, ignoring rounding error on the scale of `components`."""
     return first_argmax(-costs, max(float(np.abs(component).max()) for component in components or [costs]))
+
+
+def counts_after_review(ranking: Ranking, review_from: float, threshold: float) -> Counts:
+    """Return the confusion counts if every row in the band is resolved correctly."""
+    lower, upper = ranking.counts_at(min(review_from, threshold)), ranking.counts_at(threshold)
+    return Counts(tp=lower.tp, fp=upper.fp, fn=lower.fn, tn=upper.tn)
+
+
+def edge_for_size(ranking: Ranking, threshold: float, rows: float) -> float:
+    """Return the lower edge of a band of up to `rows` rows, or more if it would otherwise be empty."""
+    below = min(_position(ranking, threshold) + 1, len(ranking.thresholds))
+    return min(edge_for_capacity(ranking, threshold, rows), _threshold_at(ranking, below))
 
 
 def edge_for_capacity(ranking: Ranking, threshold: float, capacity: float) -> float:

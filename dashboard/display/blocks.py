@@ -24,6 +24,7 @@ Apply = Callable[[Settings, Any], Settings]
 
 
 Text = str | Slot
+SumFormat = Literal["count", "percent", "money", "number"]
 Side = Literal["left", "right"]
 Tone = Literal[
     "lead", "plain", "caption", "default", "info", "warning", "error", "better", "no-better", "unsure"
@@ -243,7 +244,7 @@ class LowerHandle:
     label: str
     value: float
     on_release: Apply
-    sums: Mapping[str, Literal["count", "percent", "money"]]
+    sums: Mapping[str, SumFormat]
     """This gives the format of each slot that depends on both handles. See `both_handles`."""
     currency: Affixes = NO_UNIT
 

@@ -11,6 +11,7 @@ from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.intervals import sampling_of
 from dashboard.intake.amounts import read_amounts
+from dashboard.intake.samples import SAMPLES
 from dashboard.phrases import Affixes
 from dashboard.settings import read_rule
 from metrics.costs import CostCurve, Costs
@@ -30,10 +31,44 @@ class _AmountColumn(NamedTuple):
 
 
 def effective_costs(evaluation: Evaluation) -> Costs | None:
-    """Return the costs that the user entered, or else those in the threshold's cost rule."""
+    """Return the costs that the user entered, or else those of the threshold's rule or the per-row rule."""
     setting = evaluation.chosen_threshold
     rule_costs = read_rule(setting).costs if isinstance(setting, str) else None
-    return evaluation.settings.costs_for(evaluation.predictions.label) or rule_costs
+    settings, label = evaluation.settings, evaluation.predictions.label
+    return settings.costs_for(label) or rule_costs or settings.per_row_costs(label)
+
+
+def example_costs(evaluation: Evaluation) -> Costs | None:
+    """Return the example costs if the data is a sample that has some."""
+    for sample in SAMPLES.values():
+        if sample.example_costs and evaluation.predictions.table.digest == sample.digest:
+            positive, costs = sample.example_costs
+            return costs if evaluation.with_original_names.classes[-1] == positive else costs.swapped()
+    return None
+
+
+def has_example_costs(evaluation: Evaluation) -> bool:
+    costs = effective_costs(evaluation)
+    return costs is not None and costs == example_costs(evaluation)
+
+
+def expected_saving_note(evaluation: Evaluation) -> str:
+    """Explain the slider's number for an expected-saving model. For any other model, return ""."""
+    if (costs := evaluation.model.expected_costs) is None:
+        return ""
+    fp, fn, tp, tn = costs.terms
+    fn_text, fp_text = (
+        f"({error} − ({correct}))"
+        if any(correct)
+        else f"({error})"
+        if error.fixed and error.column
+        else error
+        for error, correct in ((fn, tp), (fp, tn))
+    )
+    return (
+        f"The threshold applies to the expected saving from flagging a row of probability p: "
+        f"p × {fn_text} − (1 − p) × {fp_text}."
+    )
 
 
 def _amount_columns(costs: Costs) -> list[_AmountColumn]:
@@ -76,7 +111,7 @@ class CostSummary:
 
     ledger: CostCurve
     currency: Affixes
-    review_cost: float | None = None
+    review_cost: float = 0.0
     review_from: float | None = None
 
     @property
@@ -102,10 +137,16 @@ class CostSummary:
         return min(self.baselines, key=self.baselines.__getitem__)
 
     def total(self, threshold: float) -> float:
-        """Return the total cost. A review band affects it only if reviews have a cost."""
-        if self.review_cost is None or self.review_from is None:
+        """Return the total cost, with every row in the review band resolved correctly."""
+        if self.review_from is None:
             return self.ledger.total(threshold)
         return self.ledger.with_review(threshold, min(self.review_from, threshold), self.review_cost)
+
+    def curve(self) -> np.ndarray:
+        """Return the total cost at each distinct score, from the highest down."""
+        if self.review_from is None:
+            return self.ledger.curve()
+        return self.ledger.curve(self.review_from, self.review_cost)
 
     def interval(self, total: float, margin: float) -> tuple[float, float]:
         """Return `total` ± `margin`. Without gains, the lower bound is at least 0."""
@@ -130,9 +171,8 @@ def cost_summary(evaluation: Evaluation, *, only_if_it_matters: bool = True) -> 
     costs, settings = effective_costs(evaluation), evaluation.settings
     if costs is None or (only_if_it_matters and not costs.depend_on_threshold):
         return None
-    return CostSummary(
-        cost_ledger(evaluation, costs), settings.wording.affixes, settings.review_cost, evaluation.review_from
-    )
+    ledger, review_cost = cost_ledger(evaluation, costs), settings.review_cost or 0.0
+    return CostSummary(ledger, settings.wording.affixes, review_cost, evaluation.review_from)
 
 
 def effective_threshold(evaluation: Evaluation) -> float:
@@ -172,9 +212,7 @@ def margins_of_error(
     The keys are "total", the baselines "none" and "all", and the differences "versus none" and "versus all".
     """
     descending = tuple(sorted({*map(float, thresholds)}, reverse=True))
-    review = None
-    if summary.review_from is not None and summary.review_cost is not None:
-        review = summary.review_from, summary.review_cost
+    review = None if summary.review_from is None else (summary.review_from, summary.review_cost)
     margins = _margins(evaluation, summary.ledger.costs, review, descending)
     return {
         threshold: {name: float(values[position]) for name, values in margins.items()}

@@ -12,16 +12,21 @@ from dashboard.display import formatting
 from dashboard.errors import InputError
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.money import effective_costs
-from dashboard.evaluation.thresholds import choose_by_rule
-from dashboard.settings import Option, Settings, read_rule
+from dashboard.evaluation.thresholds import choose_by_rule, moved_band_edge
+from dashboard.settings import Option, Settings, Threshold, read_rule
+from dashboard.settings.derived import EXPECTED_SAVING, PerRowRule
 from metrics.costs import Costs
 from metrics.guarantees import GUARANTEED_RULES
 from metrics.rules import Rule
 
 # Each rule that has a parameter is stored as its full text.
 FBETA_RULE = Option("fbeta_rule", "fbeta:2")
-PRECISION_RULE = Option("precision_rule", "precision:0.9")
-RECALL_RULE = Option("recall_rule", "recall:0.8")
+TARGET_RULES = {
+    "precision": Option("precision_rule", "precision:0.9"),
+    "recall": Option("recall_rule", "recall:0.8"),
+    "specificity": Option("specificity_rule", "specificity:0.95"),
+    "fpr": Option("fpr_rule", "fpr:0.01"),
+}
 TOP_RULE = Option("top_rule", "top:10%")
 LABEL_FREE_RULES = ("top", "share", "expected")
 """The kinds of rule that do not use the true labels."""
@@ -36,6 +41,14 @@ RULES = {
     "knee": ("Knee of the PR curve", "The point after which precision starts to drop quickly."),
     "precision": ("Precision at least {percent}%", "Maximises recall, subject to this minimum precision."),
     "recall": ("Recall at least {percent}%", "Maximises precision, subject to this minimum recall."),
+    "specificity": (
+        "Specificity at least {percent}%",
+        "Maximises recall, subject to this minimum specificity.",
+    ),
+    "fpr": (
+        "False positive rate at most {percent}%",
+        "Maximises recall, subject to this maximum false positive rate.",
+    ),
     "top": ("At most {rows} flagged", _TOP_DESCRIPTION),
     "share": ("At most {percent}% flagged", _TOP_DESCRIPTION),
 }
@@ -63,6 +76,11 @@ def rule_name(rule: Rule, current_costs: Costs | None, confidence: float | None 
     )
 
 
+def unmet_name(rule: Rule, name: str) -> str:
+    """Qualify the name of a rule that no threshold satisfies. Only a limit can be said to be not met."""
+    return f"{name} (nearest threshold)" if rule.kind in ("bep", "knee") else f"{name} (not met)"
+
+
 def rule_description(rule: Rule) -> str:
     return _with_parameter(RULES[rule.kind][1], rule)
 
@@ -81,7 +99,7 @@ class RuleResult:
 
     @property
     def label(self) -> str:
-        return self.name if self.met or self.evaluation is None else f"{self.name} (not met)"
+        return self.name if self.met or self.evaluation is None else unmet_name(self.rule, self.name)
 
 
 def try_rule(evaluation: Evaluation, rule: Rule, confidence: float | None = None) -> RuleResult:
@@ -89,13 +107,17 @@ def try_rule(evaluation: Evaluation, rule: Rule, confidence: float | None = None
     confidence = confidence if rule.kind in GUARANTEED_RULES else None
     name = rule_name(rule, effective_costs(evaluation), confidence)
     settings = replace(with_current_costs(evaluation, evaluation.settings), confidence=confidence)
-    trial = evaluation.with_settings(settings)
-    if rule.costs and settings.review_cost is not None:
-        trial = trial.with_threshold(None)  # Clear the review band, since the rule chooses that too.
-    trial = trial.with_threshold(str(rule))
-    choice, _ = choose_by_rule(trial, str(rule))
+
+    def with_band_from(edge: float | None) -> Evaluation:
+        live = Threshold(evaluation.model.name, evaluation.predictions.label, str(rule), review_from=edge)
+        return evaluation.with_settings(settings.with_saved_threshold(live.model, live.label, live))
+
+    trial = with_band_from(None)
+    choice, chosen_edge = choose_by_rule(trial, str(rule))
     if math.isnan(choice.threshold):
         return RuleResult(rule, confidence, name, None, False, choice.note)
+    if chosen_edge is None:
+        trial = with_band_from(moved_band_edge(evaluation, trial.threshold))
     point, ranking = trial.operating_point, trial.tuning_evaluation.ranking
     # The app replaces an infinite threshold with a finite one, which may flag different rows.
     met = choice.met and ranking.counts_at(point.threshold) == ranking.counts_at(choice.threshold)
@@ -133,7 +155,10 @@ def is_tuned_on_this_file(evaluation: Evaluation) -> bool:
 def rule_in_use(evaluation: Evaluation) -> tuple[Rule | None, float | None]:
     """Return the rule that chose the threshold, live or not, and its confidence level."""
     if (decision := evaluation.saved_threshold) and decision.rule:
-        return read_rule(decision.rule), decision.confidence
+        saved_rule, costs = read_rule(decision.rule), evaluation.model.expected_costs
+        # An expected saving follows the costs, so its threshold of 0 is never out of date.
+        is_per_row = costs and saved_rule.kind == "expected"
+        return read_rule(costs.expected_rule) if costs and is_per_row else saved_rule, decision.confidence
     rule = live_rule_of(evaluation)
     return rule, evaluation.settings.confidence if rule and rule.kind in GUARANTEED_RULES else None
 
@@ -154,8 +179,25 @@ def _update_live_rules(settings: Settings, update: Callable[[str, str | None], s
     return settings
 
 
+def without_per_row_rule(settings: Settings, label: str | None) -> Settings:
+    """Remove the expected-saving models of a class, and select the model that the selected one came from."""
+    settings = settings.with_per_row_rule_expanded()
+    model, current, baseline = (
+        name and name.removesuffix(EXPECTED_SAVING)
+        for name in (settings.model, settings.current, settings.baseline)
+    )
+    rules = tuple(rule for rule in settings.per_row_rules if rule.label not in (label, None))
+    return replace(settings, per_row_rules=rules, model=model, current=current, baseline=baseline)
+
+
 def with_costs(settings: Settings, label: str | None, costs: Costs) -> Settings:
-    """Set the costs of a class, and update its live cost rules to match."""
+    """Set the costs of a class, and update its live cost rules and its per-row rule to match."""
+    settings = settings.with_per_row_rule_expanded()
+    if settings.per_row_costs(label) and not (costs.columns and costs.depend_on_threshold):
+        settings = without_per_row_rule(settings, label)
+    elif settings.per_row_costs(label):
+        others = (rule for rule in settings.per_row_rules if rule.label != label)
+        settings = replace(settings, per_row_rules=(*others, PerRowRule(costs, label)))
 
     def update(text: str, rule_label: str | None) -> str | None:
         if rule_label != label or not (rule := read_rule(text)).costs:
@@ -195,13 +237,14 @@ def configured_rule(option: Option[str], evaluation: Evaluation) -> Rule:
 
 
 def available_rules(evaluation: Evaluation) -> list[Rule]:
-    fbeta, *constraints = (
-        configured_rule(option, evaluation) for option in (FBETA_RULE, PRECISION_RULE, RECALL_RULE, TOP_RULE)
-    )
+    options = (FBETA_RULE, *TARGET_RULES.values(), TOP_RULE)
+    fbeta, *constraints = (configured_rule(option, evaluation) for option in options)
     bep, f1, youden, knee = map(read_rule, ("bep", "f1", "youden", "knee"))
     rules = [bep, f1, fbeta, youden, knee, *constraints]
-    if (costs := effective_costs(evaluation)) and costs.depend_on_threshold:
-        rules.insert(0, read_rule(costs.rule))
+    if costs := evaluation.model.expected_costs:
+        rules.insert(0, read_rule(costs.expected_rule))
+    elif (costs := effective_costs(evaluation)) and costs.depend_on_threshold:
+        rules[:0] = map(read_rule, [costs.rule] if costs.columns else [costs.rule, costs.expected_rule])
     if (live_rule := live_rule_of(evaluation)) and live_rule not in rules:
         rules.insert(0, live_rule)
     return rules

@@ -9,18 +9,19 @@ import numpy as np
 
 from dashboard.display import formatting
 from dashboard.display.thresholds import finite_scores, shortest_between, slider_range, threshold_text
+from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached, cached_up_to
 from dashboard.evaluation.core import Evaluation, OperatingPoint
 from dashboard.evaluation.money import cost_ledger
 from dashboard.findings import Finding
 from dashboard.intake.roles.label_thresholds import ThresholdFit
-from dashboard.messages import Message
+from dashboard.messages import Message, Names
 from dashboard.settings import read_rule
 from metrics import rules
-from metrics.costs import Costs
+from metrics.costs import Costs, plain_amount
 from metrics.guarantees import GUARANTEED_RULES, choose_with_guarantee
-from metrics.ranking import Ranking, break_even
-from metrics.review import cheapest_band, edge_for_capacity
+from metrics.ranking import RELATIVE_TOLERANCE, Ranking, break_even
+from metrics.review import cheapest_band, edge_for_capacity, edge_for_size
 
 MIN_SHARE_IN_UNIT_RANGE = 0.5
 MAX_MEAN_PREVALENCE_GAP = 0.1
@@ -167,12 +168,21 @@ def _cheapest_band(
     return cheapest_band(cost_ledger(evaluation, costs), review_cost, max_rows, edge)
 
 
+def _reject_ambiguous_costs(evaluation: Evaluation, rule_text: str) -> None:
+    """Raise if a cost such as `2k` is both an amount and the name of a column."""
+    for text in map(str.strip, rule_text.partition(":")[2].split(",")):
+        if (amount := plain_amount(text)) != text and text in evaluation.predictions.table.columns:
+            cause = Message("The cost {name} is both an amount and a column.", name=Names.columns(text))
+            raise InputError(cause, f"Write {amount} for the amount, or 1*{text} for the column.")
+
+
 def choose_by_rule(evaluation: Evaluation, rule_text: str) -> tuple[rules.Choice, float | None]:
     """Apply a rule to the validation set, or to the evaluation's own rows if there is none.
 
     The second value is the lower edge of the review band, which a cost rule chooses if reviews have a cost.
     """
     settings, rule = evaluation.settings, read_rule(rule_text)
+    _reject_ambiguous_costs(evaluation, rule_text)
     costs = rule.costs if rule.kind == "cost" else None
     if costs is None or not costs.depend_on_threshold or settings.review_cost is None:
         return rule_choice(evaluation.tuning_evaluation, rule_text, settings.confidence), None
@@ -204,6 +214,51 @@ def with_review_band(evaluation: Evaluation, point: OperatingPoint) -> Operating
     return replace(
         point, review_from=min(nearest_finite(evaluation.tuning_evaluation.ranking, edge), point.threshold)
     )
+
+
+def moved_band_edge(evaluation: Evaluation, threshold: float) -> float | None:
+    """Return the lower edge of the review band once a rule moves the threshold, so that it is not emptied.
+
+    A band with a capacity fills it again. Any other keeps its edge if it can, and otherwise its size.
+    """
+    edge, tuner = evaluation.review_from, evaluation.tuning_evaluation
+    if edge is None or threshold == evaluation.threshold:
+        return edge
+    if (capacity := evaluation.settings.review_capacity) is not None:
+        return _edge_for_capacity(tuner, threshold, capacity)
+    if band_counts(tuner.ranking, edge, threshold)[0]:
+        return edge
+    size, _ = band_counts(tuner.ranking, edge, evaluation.threshold)
+    return min(nearest_finite(tuner.ranking, edge_for_size(tuner.ranking, threshold, size)), threshold)
+
+
+def flags_alone_note(evaluation: Evaluation) -> str:
+    """Label the standard metrics if there is a review band, which they ignore. Otherwise return ""."""
+    if evaluation.review_from is None:
+        return ""
+    return "The metrics are those of the flag threshold alone, without what the reviews catch."
+
+
+def review_capacity(evaluation: Evaluation) -> float:
+    """Return the number of these rows that the reviewers can handle. It is infinite if there is no limit."""
+    return _capacity_in_rows(evaluation.ranking, evaluation.settings.review_capacity)
+
+
+def capacity_warning(evaluation: Evaluation) -> Iterator[Finding]:
+    """Warn if the review band has more rows than the reviewers can handle."""
+    if (edge := evaluation.review_from) is None:
+        return
+    reviewed, _ = band_counts(evaluation.ranking, edge, evaluation.threshold)
+    if reviewed > (capacity := review_capacity(evaluation)) * (1 + RELATIVE_TOLERANCE):
+        limit = formatting.count(capacity)
+        text = (
+            f"The review band has {formatting.counted(reviewed)}, which exceeds the review capacity of "
+            f"{limit}. The results assume that all of them are reviewed."
+        )
+        yield Finding.warning("over-capacity", text).with_lay_text(
+            f"It sends {evaluation.count_of_rows(reviewed)} for review, but the reviewers can handle only "
+            f"{limit}. These results assume that all of them are reviewed."
+        )
 
 
 def on_validation_set(evaluation: Evaluation) -> Evaluation:

@@ -20,6 +20,7 @@ from dashboard.evaluation.rules import (
     live_rule_of,
     rule_in_use,
     rule_name,
+    unmet_name,
 )
 from dashboard.evaluation.thresholds import displayed_threshold, rule_choice
 from dashboard.findings import Finding, Remedy
@@ -27,8 +28,9 @@ from dashboard.intake import filter_mask, validation_filter
 from dashboard.intake.predictions import Predictions
 from dashboard.messages import Message
 from dashboard.progress import Progress, silent, step_of
-from dashboard.settings import Filter, TuningRecord, read_rule
+from dashboard.settings import Filter, Threshold, TuningRecord, read_rule
 from metrics import counts as rates
+from metrics.catalogue import CATALOGUE
 from metrics.cost_matrix import total_cost
 from metrics.counts import Counts
 from metrics.rules import Rule
@@ -60,9 +62,9 @@ def current_tuning_data(evaluation: Evaluation) -> TuningRecord:
 
 
 def tuned_on(evaluation: Evaluation) -> TuningRecord | None:
-    """Describe the data that the threshold in use was tuned on, if a rule chose it."""
-    if live_rule_of(evaluation):
-        return current_tuning_data(evaluation)
+    """Describe the data that the threshold in use was tuned on, if a rule needed any."""
+    if rule := live_rule_of(evaluation):
+        return None if rule.kind == "expected" else current_tuning_data(evaluation)
     return evaluation.saved_threshold.rows if evaluation.saved_threshold else None
 
 
@@ -84,12 +86,25 @@ def split_overlap_warning(evaluation: Evaluation) -> Iterator[Finding]:
         yield overlap
 
 
-def live_rule_is_unmet(evaluation: Evaluation) -> bool:
-    """Return whether the threshold comes from a live rule that no threshold satisfies."""
-    rule, confidence = rule_in_use(evaluation)
-    return (
-        live_rule_of(evaluation) is not None
-        and not rule_choice(evaluation.tuning_evaluation, str(rule), confidence).met
+def rule_is_unmet(evaluation: Evaluation) -> bool:
+    """Return whether the threshold comes from a rule, live or saved, that no threshold satisfied."""
+    if (rule := live_rule_of(evaluation)) is None:
+        return evaluation.saved_threshold is not None and not evaluation.saved_threshold.met
+    return not rule_choice(evaluation.tuning_evaluation, str(rule), rule_in_use(evaluation)[1]).met
+
+
+def frozen_threshold(evaluation: Evaluation) -> Threshold:
+    """Return the threshold and the review band as numbers, with the record of how they were chosen."""
+    point, (rule, confidence) = evaluation.operating_point, rule_in_use(evaluation)
+    return Threshold(
+        evaluation.model.name,
+        evaluation.predictions.label,
+        point.threshold,
+        str(rule) if rule else None,
+        confidence,
+        tuned_on(evaluation),
+        point.review_from,
+        met=not rule_is_unmet(evaluation),
     )
 
 
@@ -101,8 +116,8 @@ def threshold_origin(evaluation: Evaluation) -> str:
     if rule is None:
         return "The default, not tuned." if evaluation.chosen_threshold is None else "Set manually."
     name = rule_name(rule, effective_costs(evaluation), confidence)
-    if live_rule_is_unmet(evaluation):
-        return f"{name} (not met)."
+    if rule_is_unmet(evaluation):
+        name = unmet_name(rule, name)
     return f"{name}, tuned on {data.in_words()}." if data else f"{name}."
 
 
@@ -171,6 +186,8 @@ def estimate_out_of_sample(
         estimates["fbeta"] = estimate(f"F{rule.numbers[0]:g}", partial(rates.fbeta, beta=rule.numbers[0]))
     if rule.kind == "youden":
         estimates["youden"] = estimate("Youden's J", rates.youden)
+    if rule.kind in ("specificity", "fpr"):
+        estimates[rule.kind] = estimate(CATALOGUE[rule.kind].name, getattr(rates, rule.kind))
     estimates["flagged"] = estimate("Flag rate", rates.flag_rate, partial(formatting.percent, decimals=1))
     if costs := rule.costs:
         summary = CostSummary(cost_ledger(evaluation, costs), evaluation.settings.wording.affixes)
@@ -189,8 +206,8 @@ def estimate_out_of_sample(
 
 
 def _describe_bias(evaluation: Evaluation, rule: Rule) -> str:
-    if evaluation.settings.review_cost is not None and rule.costs:
-        return "The size of the effect is not estimated when the review band is also tuned."
+    if evaluation.review_from is not None and rule.costs:
+        return "The size of the effect is not estimated with a review band."
     try:
         _, (metric, *_) = estimate_out_of_sample(evaluation, rule)
     except InputError:
@@ -209,7 +226,7 @@ def selection_bias_warning(evaluation: Evaluation) -> Iterator[Finding]:
     rule, confidence = rule_in_use(evaluation)
     if not rule or not data or rule.kind in LABEL_FREE_RULES or data.fingerprint != _fingerprint(predictions):
         return
-    if confidence and not live_rule_is_unmet(evaluation):
+    if confidence and not rule_is_unmet(evaluation):
         return  # The confidence bound already accounts for the selection.
     overlap = 0.0
     with suppress(InputError):

@@ -1,10 +1,13 @@
 """The sample files included with the app. `sample_data/README.md` gives their sources."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from dashboard.settings import Wording
 from metrics.catalogue.record import TaskName
+from metrics.costs import Costs
 
 FOLDER = Path(__file__).resolve().parents[2] / "sample_data"
 
@@ -16,10 +19,16 @@ class Sample:
     description: str
     task: TaskName
     wording: Wording
+    example_costs: tuple[str, Costs] | None = None
+    """A positive class, and the costs that Decide shows for it until the user enters others."""
 
     @property
     def path(self) -> Path:
         return FOLDER / f"{self.key}.csv"
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.path.read_bytes()).hexdigest()
 
 
 _ALL = (
@@ -35,6 +44,7 @@ _ALL = (
             flag="gets a call",
             currency="$",
         ),
+        ("churn", Costs(fp=15.0, fn=120.0)),
     ),
     Sample(
         "breast-cancer",

@@ -18,7 +18,7 @@ from dashboard.settings.requirement import COST_NAMES, Requirement
 from dashboard.settings.tolerances import DEFAULT_TOLERANCES, Tolerances
 from metrics.catalogue import resolve_key
 from metrics.catalogue.record import TASKS, TaskName
-from metrics.costs import Costs
+from metrics.costs import Costs, currency_in, plain_amount
 from metrics.guarantees import check_confidence
 from metrics.rules import RULE_SYNTAX, Rule, parse_rule
 
@@ -60,9 +60,15 @@ def read_confidence(text: str) -> float:
 
 
 def read_review_cost(text: str) -> float:
-    if not 0 <= (cost := _read_finite(text)) <= LARGEST_COST:
+    if not 0 <= (cost := _read_finite(plain_amount(text))) <= LARGEST_COST:
         raise InputError(f"Invalid review cost '{text}'.", "Enter a cost of 0 or more.")
     return cost
+
+
+def _checked_review_cost(text: str) -> str:
+    """Validate a review cost, and keep it as text so that its currency sign is not lost."""
+    read_review_cost(text)
+    return text
 
 
 def read_margin(text: str) -> float:
@@ -379,7 +385,9 @@ _THRESHOLD = FlagSpec(
     f"a number, or {RULE_SYNTAX}; a cost may be a column, as in cost:10,5+0.2*amount",
     "thresholds",
     parse=read_threshold,
-    merge=lambda settings, value: replace(settings, threshold=value, thresholds=(), per_row_rules=()),
+    merge=lambda settings, value: replace(
+        settings.with_currency_of(str(value)), threshold=value, thresholds=(), per_row_rules=()
+    ),
 )
 _CALIBRATE = FlagSpec(
     "--calibrate",
@@ -436,7 +444,8 @@ _REVIEW_COST = _threshold_flag(
     "--review-cost",
     "C",
     "the cost of one review; a cost rule then chooses both edges of the band",
-    parse=read_review_cost,
+    parse=_checked_review_cost,
+    merge=lambda settings, text: settings.with_review_cost(text),
 )
 
 _check_flag = partial(FlagSpec, section="checks")
@@ -543,6 +552,14 @@ class Settings:
             return replace(self, costs=None if costs == Costs() else costs)
         others = (entry for entry in self.class_costs if entry.label != label)
         return replace(self, class_costs=(*others, ClassCosts(label, costs)))
+
+    def with_currency_of(self, text: str) -> Self:
+        """Adopt the currency sign of a typed cost, such as `$8`, unless a currency is already set."""
+        currency = self.wording.currency or currency_in(text)
+        return replace(self, wording=replace(self.wording, currency=currency))
+
+    def with_review_cost(self, text: str) -> Self:
+        return replace(self.with_currency_of(text), review_cost=read_review_cost(text))
 
     def without_band(self) -> Self:
         thresholds = tuple(replace(saved, review_from=None) for saved in self.thresholds)

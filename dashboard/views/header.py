@@ -25,7 +25,7 @@ from dashboard.evaluation.folds import fold_findings
 from dashboard.evaluation.groups import EMPTY
 from dashboard.findings import undo
 from dashboard.intake import separating_columns
-from dashboard.intake.predictions import Predictions
+from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.source import DataSource
 from dashboard.settings import FLAGS, NO_TUNING, Filter, Reading, Settings
 
@@ -76,6 +76,13 @@ def _source_name(source: DataSource, reading: Reading) -> str:
     return " + ".join(reading.name_of(file.name, file.name) for file in source.files)
 
 
+def _model_label(model: Model) -> str:
+    """Shorten a long name, but keep the ending that tells a derived model from its source."""
+    if model.source is None or not model.name.startswith(model.source.name):
+        return phrases.clipped(model.name)
+    return _model_label(model.source) + model.name.removeprefix(model.source.name)
+
+
 def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> list[Block]:
     """Build the header. Set `one_model` on pages that show one model at a time."""
     predictions = evaluation.predictions
@@ -102,7 +109,7 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
         stop = partial(FLAGS["--tune-on"].set, value=NO_TUNING)
         line.append(Button(f"Validation set: {tune_on.in_words()}  ✕", stop, "Stop using a validation set"))
     if one_model and len(predictions.models) > 1:
-        names = {model.name: phrases.clipped(model.name) for model in predictions.models}
+        names = {model.name: _model_label(model) for model in predictions.models}
         if len(names) <= MAX_SWITCH_CHOICES:
             line.append(Switch("Model", names, evaluation.model.name, FLAGS["--model"].set))
         else:

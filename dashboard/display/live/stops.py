@@ -21,6 +21,8 @@ PLACE = "$place"
 """A slot in every frame that holds the handle's position, from 0 to 1."""
 LOWER_PLACE = "$lower_place"
 """The slot that holds the position of the second handle."""
+TEXT, LOWER_TEXT = "$text", "$lower_text"
+"""The slots that hold the value of each handle as text."""
 BEP_PIN = "Break-even point (BEP)"
 
 
@@ -70,7 +72,7 @@ class Stops:
             for name, cell in self.frame(value).items()
         }
         place = round(self.place_of(value), 7)
-        return {**cells, "$value": float(value), "$text": self.text(value), PLACE: place}
+        return {**cells, "$value": float(value), TEXT: self.text(value), PLACE: place}
 
     @cached_property
     def table(self) -> str:

@@ -4,6 +4,7 @@ const withSeparators = (value, maxDecimals, minDecimals = 0) =>
   value.toLocaleString("en-US", { minimumFractionDigits: minDecimals, maximumFractionDigits: maxDecimals });
 
 const FORMATTERS = {
+  number: (value) => value,
   count: (value) => (value >= 1 ? withSeparators(value, 2) : String(Number(value.toPrecision(3)))),
   percent(share) {
     let digits = 1;
@@ -19,7 +20,7 @@ const FORMATTERS = {
 
 /** Return the upper handle's row, plus the slots that also depend on the lower handle. */
 function withSums(upper, lower, { sums, money }) {
-  const row = { ...upper, $lower_place: lower.$place };
+  const row = { ...upper, $lower_place: lower.$place, $lower_text: lower.$text };
   for (const [slot, format] of Object.entries(sums)) {
     const [a, b] = [Number(upper[`${slot}+`]), Number(lower[`${slot}-`])];
     const isRoundingError = Math.abs(a + b) < 1e-12 * Math.abs(a);

@@ -11,16 +11,19 @@ from dashboard.evaluation import CalibrationData, Evaluation, OperatingPoint, Su
 from dashboard.evaluation.cautions import class_prevalences
 from dashboard.evaluation.money import cost_summary, effective_threshold
 from dashboard.evaluation.result import int_if_whole, json_number
+from dashboard.evaluation.rules import rule_in_use, rule_name
 from dashboard.evaluation.summaries import CALIBRATION, PROBABILITIES, RANKING, of_decisions
 from dashboard.evaluation.thresholds import (
     band_counts,
     choose_by_rule,
     initial_operating_point,
     nearest_finite,
+    review_capacity,
     threshold_for_cut,
     threshold_from_labels_note,
     with_review_band,
 )
+from dashboard.evaluation.tuning import rule_is_unmet
 from dashboard.findings import Finding
 from dashboard.intake.roles.label_thresholds import fit_threshold_to_labels
 from dashboard.messages import joined
@@ -31,6 +34,7 @@ from metrics.counts import Counts
 from metrics.guarantees import GUARANTEED_RULES
 from metrics.probability import Probabilities
 from metrics.ranking import Ranking, break_even
+from metrics.review import counts_after_review
 from metrics.uncertainty import sources
 
 
@@ -63,9 +67,18 @@ def operating_point(evaluation: Evaluation) -> OperatingPoint:
     chosen = evaluation.chosen_threshold
     if isinstance(chosen, str):
         return with_review_band(evaluation, _point_from_rule(evaluation, chosen))
-    return with_review_band(
-        evaluation, _initial_point(evaluation) if chosen is None else OperatingPoint(float(chosen))
-    )
+    if chosen is None:
+        return with_review_band(evaluation, _initial_point(evaluation))
+    return with_review_band(evaluation, OperatingPoint(float(chosen), _saved_unmet_target(evaluation)))
+
+
+def _saved_unmet_target(evaluation: Evaluation) -> Finding | None:
+    rule, confidence = rule_in_use(evaluation)
+    if not (rule and rule.kind in GUARANTEED_RULES and rule_is_unmet(evaluation)):
+        return None
+    name = rule_name(rule, None, confidence)
+    text = f"The target “{name}” was not met when this threshold was chosen. It was adopted anyway."
+    return Finding.warning("rule-not-met", text)
 
 
 def _point_from_rule(evaluation: Evaluation, rule: str) -> OperatingPoint:
@@ -79,8 +92,9 @@ def _point_from_rule(evaluation: Evaluation, rule: str) -> OperatingPoint:
         text = "The rule selected an infinite threshold, so the nearest finite one is used."
     if text and evaluation.ranking.upper_bounds is not None:
         text = joined([text, "Scores in the same bin are treated as tied."])
-    if not choice.met and evaluation.settings.confidence and read_rule(rule).kind in GUARANTEED_RULES:
-        return OperatingPoint(threshold, Finding.warning("no-safe-threshold", text))
+    if not choice.met and read_rule(rule).kind in GUARANTEED_RULES:
+        code = "no-safe-threshold" if evaluation.settings.confidence else "rule-not-met"
+        return OperatingPoint(threshold, Finding.warning(code, text))
     return OperatingPoint(threshold, Finding.note("threshold-rule", text) if text else None, review_from)
 
 
@@ -113,6 +127,8 @@ _SCORE_SUMMARIES = _LABEL_SUMMARIES | {
 def summaries(evaluation: Evaluation) -> dict[type, Summary]:
     if evaluation.model.bins is not None:
         return _LABEL_SUMMARIES | binned_scores.SUMMARIES
+    if evaluation.model.expected_costs:  # A saving is no probability, even if it is between 0 and 1.
+        return _LABEL_SUMMARIES | {Ranking: RANKING}
     return _SCORE_SUMMARIES if evaluation.has_scores else _LABEL_SUMMARIES
 
 
@@ -127,13 +143,17 @@ def details(evaluation: Evaluation) -> dict[str, Any]:
         json_fields = {"threshold": evaluation.threshold, "break_even": bep_fields}
         if (review_from := evaluation.review_from) is not None:
             rows, positives = band_counts(evaluation.ranking, review_from, evaluation.threshold)
+            resolved = counts_after_review(evaluation.ranking, review_from, evaluation.threshold)
             json_fields["review"] = {
                 "from": review_from,
                 "rows": int_if_whole(rows),
                 "positives": int_if_whole(positives),
+                "counts": {key: int_if_whole(getattr(resolved, key)) for key in ("tp", "fp", "fn", "tn")},
             }
-    if bill := cost_summary(evaluation, only_if_it_matters=False):
-        json_fields["cost"] = json_number(bill.total(effective_threshold(evaluation)))
+            if math.isfinite(capacity := review_capacity(evaluation)):
+                json_fields["review"]["capacity"] = int_if_whole(capacity)
+    if costs := cost_summary(evaluation, only_if_it_matters=False):
+        json_fields["cost"] = json_number(costs.total(effective_threshold(evaluation)))
     return json_fields
 
 

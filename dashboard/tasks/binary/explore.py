@@ -29,8 +29,11 @@ from dashboard.display.charts.scores import distribution_chart, trade_off_chart
 from dashboard.display.findings import default_lines, warnings_and_notes
 from dashboard.display.live.stops import Stops
 from dashboard.evaluation import Evaluation, cached
+from dashboard.evaluation.money import expected_saving_note
+from dashboard.evaluation.thresholds import flags_alone_note
 from dashboard.findings import Finding
 from dashboard.settings import Settings
+from dashboard.settings.derived import source_name
 from dashboard.tasks.binary.error_analysis import open_cell, selected_outcome_blocks
 from dashboard.tasks.common import threshold_slider
 from dashboard.tasks.common.tiles import SlotReader, live_metric_keys, metric_tiles
@@ -76,7 +79,7 @@ def explore(evaluation: Evaluation) -> list[Block]:
 
 
 def _flip_button(evaluation: Evaluation, findings: Sequence[Finding]) -> list[Block]:
-    name = evaluation.model.name
+    name = source_name(evaluation.model.name)
     flipped = name in evaluation.settings.roles.flipped
     is_inverted = any(finding.code == "auc-under-half" for finding in findings)
     if evaluation.predictions.label is not None or not (flipped or is_inverted):
@@ -200,6 +203,8 @@ def _panel(evaluation: Evaluation) -> Panel:
     """Return the panel of everything that updates as the threshold slider moves."""
     spacing, colour = evaluation.settings.get(threshold_slider.SPACING), evaluation.colour
     distributions, trade_off = _score_charts(evaluation, spacing)
+    if note := expected_saving_note(evaluation):
+        distributions = replace(distributions, caption=note)
     curves, (roc_band, pr_band) = (
         threshold_slider.curves_of(evaluation),
         threshold_slider.band_traces(evaluation),
@@ -209,6 +214,7 @@ def _panel(evaluation: Evaluation) -> Panel:
         Sentence(Slot("sentence"), "lead"),
         Track(distributions, threshold_slider.spacing_switch(spacing)),
         Grid([_matrix(evaluation), roc, pr], min_width=250),
+        Sentence(flags_alone_note(evaluation), "caption"),
         metric_tiles(evaluation, _ranking_tile_details(evaluation), Slot),
         Grid([trade_off, _class_table(evaluation.classes, evaluation.counts, Slot)], min_width=340),
     ]

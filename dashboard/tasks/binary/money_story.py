@@ -9,7 +9,13 @@ from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Heading, HtmlBlock, Sentence, Slot, Tile, Tiles
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import CostBaseline, CostSummary, effective_threshold, margins_of_error
+from dashboard.evaluation.money import (
+    CostBaseline,
+    CostSummary,
+    effective_threshold,
+    has_example_costs,
+    margins_of_error,
+)
 from dashboard.evaluation.rules import rule_in_use
 from dashboard.evaluation.verdicts import sentences
 from metrics.costs import Costs, CostTerm
@@ -68,9 +74,17 @@ class CostStory:
     def _price_list(self, costs: Costs) -> str:
         terms = zip(costs.terms, OUTCOMES, strict=True)
         prices = [self._price(term, outcome) for term, outcome in terms if term.fixed or term.column]
-        if self.summary.review_cost is not None and self.summary.review_from is not None:
-            prices.append(f"{self.summary.format_money(self.summary.review_cost)} per review")
+        if self.summary.review_from is not None:
+            review_cost = self.summary.review_cost
+            prices.append(
+                f"{self.summary.format_money(review_cost) if review_cost else 'no cost'} per review"
+            )
         return phrases.listed(prices)
+
+    @property
+    def _assumptions(self) -> str:
+        kind = "Example" if has_example_costs(self.evaluation) else "Assumed"
+        return f"{kind} costs: {self._price_list(self.summary.ledger.costs)}."
 
     def _comparison(self, total: float, baseline: CostBaseline, margin_of_error: float) -> str:
         name, baseline_total = COST_BASELINES[baseline], self.summary.baselines[baseline]
@@ -105,13 +119,18 @@ class CostStory:
         """Return the total and its assumptions, for the first screen."""
         costs, (rule, _) = self.summary.ledger.costs, rule_in_use(self.evaluation)
         origin = ""
-        if rule and rule.costs and rule.costs.terms == costs.terms:
+        if self.evaluation.model.expected_costs:
+            origin = (
+                "Each decision weighs the risk against the amount at stake. The threshold is the smallest "
+                "expected saving that leads to a flag."
+            )
+        elif rule and rule.costs and rule.costs.terms == costs.terms:
             origin = "The starting threshold was chosen using these costs."
         elif rule and rule.costs:
             origin = f"The threshold was chosen using different costs: {self._price_list(rule.costs)}."
         return [
             Sentence(Slot("money")),
-            Sentence(sentences(f"Assumed costs: {self._price_list(costs)}.", origin)),
+            Sentence(sentences(self._assumptions, origin)),
         ]
 
     def section(self) -> list[HtmlBlock]:
@@ -122,7 +141,7 @@ class CostStory:
             for name, total in self.summary.baselines.items()
         ]
         caption = sentences(
-            f"Assumed costs: {self._price_list(self.summary.ledger.costs)}.",
+            self._assumptions,
             "The ranges treat these costs as exact.",
             f"The totals are scaled from a test on {self._tested}." if self.evaluation.wording.per else "",
         )

@@ -1,6 +1,7 @@
 """The Present page for binary classification: cases caught, cases missed and false alarms."""
 
 import math
+from dataclasses import replace
 
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Grid, HtmlBlock, Sentence, Slot
@@ -20,6 +21,7 @@ from dashboard.tasks.binary.money_story import CostStory
 from dashboard.tasks.common.threshold_slider import curves_of, point_frame
 from metrics import counts as rates
 from metrics.counts import Counts
+from metrics.review import counts_after_review
 
 MIN_LIFT_AS_RATIO = 1.5
 """A smaller lift is easier to understand as a number of cases than as "1.1 times as many"."""
@@ -34,7 +36,8 @@ def _versus_random(counts: Counts) -> str:
     return f"Picking the same number at random would catch about {formatting.count(round(expected))}."
 
 
-def _lead(counts: Counts, wording: Wording, tested: str) -> str:
+def _lead(counts: Counts, resolved: Counts, wording: Wording, tested: str) -> str:
+    """Describe the flags, and what is caught. `resolved` has the counts after any manual review."""
     # The presenter's words are used only in the plural or in quotes, so they agree with any count.
     rows, positive = wording.rows, wording.positive
     if counts.flagged:
@@ -48,11 +51,13 @@ def _lead(counts: Counts, wording: Wording, tested: str) -> str:
         flags = f"Tested on {tested}, the model flags none."
     if not counts.positives:
         return f"{flags} The data has no {rows} that {positive}."
-    catches = (
-        f"It catches {formatting.percent(rates.recall(counts))} of the {rows} that {positive} "
-        f"({formatting.count(counts.tp)} of {formatting.count(counts.positives)})."
+    caught = (
+        f"{formatting.percent(rates.recall(resolved))} of the {rows} that {positive} "
+        f"({formatting.count(resolved.tp)} of {formatting.count(resolved.positives)})"
     )
-    return sentences(flags, catches, _versus_random(counts) if counts.flagged else "")
+    if resolved != counts:
+        return f"{flags} Together with manual review, it catches {caught}."
+    return sentences(flags, f"It catches {caught}.", _versus_random(counts) if counts.flagged else "")
 
 
 def _review_sentence(evaluation: Evaluation, review_from: float, threshold: float) -> str:
@@ -60,18 +65,20 @@ def _review_sentence(evaluation: Evaluation, review_from: float, threshold: floa
     wording = evaluation.wording
     return (
         f"It also sends {evaluation.count_of_rows(reviewed)} for manual review (borderline scores, from "
-        f"{threshold_formatter(evaluation)(review_from)}). If every review is correct, that catches "
-        f"{formatting.count(positives)} more of the {wording.rows} that {wording.positive}."
+        f"{threshold_formatter(evaluation)(review_from)}). If every review is correct, the reviews catch "
+        f"{formatting.count(positives)} of the {wording.rows} that {wording.positive}."
     )
 
 
 def _slider(evaluation: Evaluation, costs: CostSummary | None) -> Slider:
     # Next to money, "break-even" would be understood as the point where the costs are covered.
-    if costs:
+    if per_row := evaluation.model.expected_costs:
+        label, rule, hint = "Flag when it pays", per_row.expected_rule, "An expected saving of 0 or more"
+    elif costs:
         label, rule, hint = "Lowest cost", costs.ledger.costs.rule, ""
     else:
         label, rule, hint = "Break-even", "bep", "Equal numbers of false alarms and missed cases"
-    if evaluation.predictions.validation is not None:
+    if evaluation.predictions.validation is not None and not per_row:
         label = f"{label} (validation data)"
     format_threshold, best = threshold_formatter(evaluation), choose_by_rule(evaluation, rule)[0].threshold
     return Slider(
@@ -100,7 +107,7 @@ def _outcomes(positive: str, *, has_review: bool) -> list[Segment]:
         ]
     # These exclude the reviewed rows, so they cannot use the slots of the matrix's FN and TN.
     return [
-        caught,
+        replace(caught, name="Caught by a flag"),
         Segment("missed", "Missed", f"They {positive}, but are not flagged or reviewed.", theme.FN, "/"),
         false_alarms,
         Segment("reviewed", "Reviewed", "A person makes the decision.", theme.faded(theme.BEP, 0.6)),
@@ -126,11 +133,13 @@ def story(evaluation: Evaluation) -> Story:
         if cost_story:
             slots |= cost_story.slots(threshold if slider else effective_threshold(evaluation))
         sizes: tuple[float, ...] = counts.tp, counts.fn, counts.fp, counts.tn
+        resolved = counts
         if review_from is not None:
             slots["review"] = _review_sentence(evaluation, review_from, threshold)
+            resolved = counts_after_review(evaluation.ranking, review_from, threshold)
             with_band = evaluation.ranking.counts_at(min(review_from, threshold))
             sizes = counts.tp, with_band.fn, counts.fp, with_band.flagged - counts.flagged, with_band.tn
-        return StoryFrame(_lead(counts, wording, tested), sizes, {Counts: counts}, slots)
+        return StoryFrame(_lead(counts, resolved, wording, tested), sizes, {Counts: counts}, slots)
 
     # Class names such as 0 and 1 mean nothing to the audience.
     use_wording = evaluation.settings.wording.positive and not any(
@@ -140,17 +149,18 @@ def story(evaluation: Evaluation) -> Story:
     if evaluation.has_scores:
         charts += [roc_chart(curves_of(evaluation)), pr_chart(curves_of(evaluation))]
     opening: list[HtmlBlock] = [] if review_from is None else [Sentence(Slot("review"))]
+    metrics_note = "" if review_from is None else "These figures exclude what the manual reviews catch."
     return Story(
         groups=_outcomes(wording.positive, has_review=review_from is not None),
         frame_at=frame_at,
         slider=slider,
         metrics=("recall", "precision", "fpr", "npv", "accuracy", "roc_auc"),
-        details=[Grid(charts, min_width=250)],
+        details=[Grid(charts, min_width=250), Sentence(metrics_note, "caption")],
         examples=lambda: outcome_rows(evaluation, "fn" if current.fn else "fp"),
         opening=[*opening, *(cost_story.opening() if cost_story else ())],
         cost_section=cost_story.section() if cost_story else (),
         total_label=cost_story.title if cost_story else "",
-        metrics_note="" if review_from is None else "These figures exclude what the manual reviews catch.",
+        metrics_note=metrics_note,
         rarest_share=rates.prevalence(current),
         sentences={"accuracy": _accuracy_template(current)},
     )

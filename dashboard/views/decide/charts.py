@@ -1,5 +1,6 @@
 """The charts of the Decide page."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,10 +22,15 @@ HISTOGRAM_BINS = 30
 
 
 def cost_chart(
-    summary: CostSummary, scale: Scale, thresholds: Sequence[float], best: float, *, on_validation: bool
+    summary: CostSummary, scale: Scale, thresholds: Sequence[float], recommended: tuple[float, float] | None
 ) -> Chart:
-    """Plot the total against the threshold, with both baselines. The marker follows the slot `x_total`."""
-    sign, best = summary.sign, min(max(best, thresholds[0]), thresholds[-1])
+    """Plot the total against the threshold, with both baselines. The marker follows the slot `x_total`.
+
+    `recommended` is a threshold and its total cost, which may be for another review band than the curve's.
+    """
+    sign = summary.sign
+    starred = [] if recommended is None else [min(max(recommended[0], thresholds[0]), thresholds[-1])]
+    star_totals = [] if recommended is None else [sign * recommended[1]]
 
     def total_at(threshold: float) -> float:
         return sign * summary.total(threshold)
@@ -33,21 +39,23 @@ def cost_chart(
         return [f"{name} <b>{theme.escape_for_plotly(summary.format_money(amount))}</b>"]
 
     by_pixel = {round(scale.place(threshold) * CHART_WIDTH_PIXELS): threshold for threshold in thresholds}
-    plotted = sorted({*by_pixel.values(), thresholds[0], best})
+    plotted = sorted({*by_pixel.values(), thresholds[0], *starred})
     totals = [total_at(threshold) for threshold in plotted]
     flag_none, flag_all = (sign * total for total in summary.baselines.values())
-    low, high = min(*totals, flag_all, flag_none), max(*totals, flag_all, flag_none)
+    shown = [*totals, *star_totals, flag_all, flag_none]
+    if summary.review_from is not None:  # Leave room for the marker as the band widens.
+        shown.append(sign * summary.ledger.with_review(math.inf, -math.inf, 0.0))
+    low, high = min(shown), max(shown)
     padding = 0.22 * (high - low) or 1.0
     # The labels of the baselines and of the optimum go on opposite sides, so that they cannot overlap.
     if summary.has_gains:
-        worse_side, better_side, worst, best_name = "bottom", "top", low, "highest"
+        worse_side, better_side, worst = "bottom", "top", low
         caption = "Gains minus costs at each threshold: higher is better."
     else:
-        worse_side, better_side, worst, best_name = "top", "bottom", high, "lowest"
+        worse_side, better_side, worst = "top", "bottom", high
         caption = "Total cost at each threshold: lower is better."
     levels = (worst if abs(level - worst) < 1.5 * padding else level for level in (flag_all, flag_none))
     left_y, right_y = (level + sign * padding / 5 for level in levels)
-    best_x = scale.place(best)
     curve = theme.line(np.round([scale.place(threshold) for threshold in plotted], 5), totals, theme.ACCENT)
     curve["line"]["shape"] = "vh" if len(plotted) < 100 else "linear"
     data = [
@@ -55,15 +63,18 @@ def cost_chart(
         curve,
         theme.text_labels([0], [left_y], label("flag all", flag_all), at=f"{worse_side} right"),
         theme.text_labels([1], [right_y], label("flag none", flag_none), at=f"{worse_side} left"),
-        theme.trace(
-            [best_x],
-            [total_at(best)],
-            "markers+text",
-            marker={"symbol": "star", "size": 13, "color": theme.GOOD},
-            text=label("tuned" if on_validation else best_name, total_at(best)),
-            textposition=f"{better_side} {'right' if best_x < 0.6 else 'left'}",
-            textfont={"color": theme.GOOD, "size": 12},
-            cliponaxis=False,
+        *(
+            theme.trace(
+                [x],
+                [total],
+                "markers+text",
+                marker={"symbol": "star", "size": 13, "color": theme.GOOD},
+                text=label("recommended", total),
+                textposition=f"{better_side} {'right' if x < 0.6 else 'left'}",
+                textfont={"color": theme.GOOD, "size": 12},
+                cliponaxis=False,
+            )
+            for x, total in zip(map(scale.place, starred), star_totals, strict=True)
         ),
         theme.line([HANDLE, HANDLE], [low - padding, high + padding], theme.INK, width=1.5, meta="threshold"),
         theme.handle(HANDLE, Slot("x_total")),

@@ -5,7 +5,7 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Block, Chart, Grid, HtmlBlock, Sentence, Table
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.thresholds import displayed_threshold
+from dashboard.evaluation.thresholds import displayed_threshold, flags_alone_note
 from metrics.catalogue import CATALOGUE
 from metrics.counts import Counts, net_benefit, prevalence
 
@@ -48,11 +48,14 @@ def clinical_blocks(evaluation: Evaluation) -> list[Block]:
         rows.append(
             [CLINICAL_NAMES[key], value, f"{low} to {high}" if interval else f"none: {interval.reason}"]
         )
-    table = Table(["", "Value", "95% CI"], rows, f"At threshold {displayed_threshold(evaluation)}")
+    title = f"At the current threshold ({displayed_threshold(evaluation)})"
+    table = Table(["", "Value", "95% CI"], rows, title, flags_alone_note(evaluation))
     scores = evaluation.ranking.thresholds
     curve: HtmlBlock = Sentence(
         "A decision curve requires probabilities, but some scores are outside 0 to 1.", "info"
     )
-    if scores[-1] >= 0 and scores[0] <= 1:
+    if evaluation.model.expected_costs:
+        curve = Sentence("A decision curve requires probabilities, but these scores are savings.", "info")
+    elif scores[-1] >= 0 and scores[0] <= 1:
         curve = _decision_curve(evaluation)
     return [Grid([curve, table], min_width=320)]

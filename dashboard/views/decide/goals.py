@@ -10,9 +10,8 @@ from dashboard.evaluation import Evaluation
 from dashboard.evaluation.money import effective_costs
 from dashboard.evaluation.rules import (
     FBETA_RULE,
-    PRECISION_RULE,
-    RECALL_RULE,
     RULES,
+    TARGET_RULES,
     TOP_RULE,
     RuleResult,
     configured_rule,
@@ -21,7 +20,7 @@ from dashboard.evaluation.rules import (
     with_current_costs,
     with_rule_option,
 )
-from dashboard.evaluation.tuning import current_tuning_data
+from dashboard.evaluation.tuning import frozen_threshold
 from dashboard.settings import Option, Settings, Threshold, read_rule
 from dashboard.settings.values import read_capacity
 from dashboard.views.costs import cost_controls
@@ -32,8 +31,14 @@ RULE_KIND = Option("what_matters_most", "", ("", *RULES))
 """The selected kind of rule. The default is that of the rule in use, or else the cost rule."""
 WITH_CONFIDENCE = Option("floor_with_confidence", True)
 DEFAULT_CONFIDENCE = 0.95
-MINIMUM_RULES = {"precision": PRECISION_RULE, "recall": RECALL_RULE}
-MINIMUM_METRICS = {"precision": "Precision (PPV)", "recall": "Recall (sensitivity)"}
+TARGET_METRICS = {
+    "precision": "Precision (PPV)",
+    "recall": "Recall (sensitivity)",
+    "specificity": "Specificity",
+    "fpr": "False positive rate",
+}
+RULE_WITHOUT_COSTS = read_rule("f1")
+"""What the cost goal recommends until there are costs."""
 TRADE_OFF_CRITERIA = {
     "f1": "F1",
     "fbeta": "F-beta",
@@ -49,9 +54,9 @@ def _selected_kind(evaluation: Evaluation) -> str:
 
 
 def confidence_level(evaluation: Evaluation) -> float | None:
-    """Return the confidence level for a minimum precision or recall.
+    """Return the confidence level for a target, such as a minimum precision.
 
-    It is on by default for a minimum that is set on this page. A live rule keeps the level that it came with.
+    It is on by default for a target that is set on this page. A live rule keeps the level that it came with.
     """
     settings, live_rule = evaluation.settings, live_rule_of(evaluation)
     if live_rule and live_rule.kind in GUARANTEED_RULES:
@@ -74,31 +79,40 @@ def _parameter_setter(
     return apply
 
 
-def _cost_goal(evaluation: Evaluation) -> tuple[Rule | None, list[Block]]:
-    costs = effective_costs(evaluation)
-    return read_rule(costs.rule) if costs and costs.depend_on_threshold else None, cost_controls(evaluation)
+def _cost_rule(evaluation: Evaluation) -> Rule:
+    if costs := evaluation.model.expected_costs:
+        return read_rule(costs.expected_rule)
+    if not ((costs := effective_costs(evaluation)) and costs.depend_on_threshold):
+        return RULE_WITHOUT_COSTS
+    is_expected = _selected_kind(evaluation) == "expected" and not costs.columns
+    return read_rule(costs.expected_rule if is_expected else costs.rule)
 
 
-def _minimum_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
+def _cost_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
+    return _cost_rule(evaluation), cost_controls(evaluation)
+
+
+def _target_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
     kind, level = _selected_kind(evaluation), evaluation.settings.confidence or DEFAULT_CONFIDENCE
-    rule, live_rule = configured_rule(MINIMUM_RULES[kind], evaluation), live_rule_of(evaluation)
+    rule, live_rule = configured_rule(TARGET_RULES[kind], evaluation), live_rule_of(evaluation)
+    target = "maximum false positive rate" if kind == "fpr" else f"minimum {kind}"
 
     def set_confidence(settings: Settings, on: bool) -> Settings:
         if live_rule and live_rule.kind in GUARANTEED_RULES:
             settings = replace(settings, confidence=level if on else None)
         return WITH_CONFIDENCE.apply(settings, on)
 
-    set_minimum = _parameter_setter(
+    set_target = _parameter_setter(
         evaluation,
-        MINIMUM_RULES[kind],
+        TARGET_RULES[kind],
         lambda percent: f"{kind}:{percent / 100:.10g}",
-        f"The minimum {kind} must be between 0% and 100%.",
+        f"The {target} must be between 0% and 100%.",
     )
-    hint = "Adds a safety margin. Without it, new data falls below the minimum about half the time."
+    hint = "Adds a safety margin. Without it, new data misses the target about half the time."
     is_on = confidence_level(evaluation) is not None
     controls: list[Block] = [
-        Select("Metric", MINIMUM_METRICS, kind, RULE_KIND.apply),
-        Number(f"Minimum {kind} (%)", round(100 * rule.numbers[0], 8), set_minimum),
+        Select("Metric", TARGET_METRICS, kind, RULE_KIND.apply),
+        Number(f"{target.capitalize()} (%)", round(100 * rule.numbers[0], 8), set_target),
         Toggle(f"With {100 * level:.10g}% confidence", is_on, set_confidence, hint),
     ]
     return rule, [Toolbar(controls)]
@@ -130,14 +144,14 @@ class Goal:
     label: str
     kinds: tuple[str, ...]
     """The kinds of rule that serve this goal. The first is the default."""
-    rule_and_controls: Callable[[Evaluation], tuple[Rule | None, list[Block]]]
+    rule_and_controls: Callable[[Evaluation], tuple[Rule, list[Block]]]
     """Returns the rule that the goal's controls currently specify, and those controls."""
 
 
 COST_GOAL = Goal("Lowest cost", COST_RULES, _cost_goal)
 GOALS = (
     COST_GOAL,
-    Goal("Minimum precision or recall", GUARANTEED_RULES, _minimum_goal),
+    Goal("Target for a metric", GUARANTEED_RULES, _target_goal),
     Goal("Workload limit", ("top", "share"), _workload_goal),
     Goal("Best trade-off", tuple(TRADE_OFF_CRITERIA), _trade_off_goal),
 )
@@ -165,6 +179,19 @@ def set_manually(
     return _save_threshold(evaluation, settings, manual, _selected_kind(evaluation))
 
 
+def set_review_from(evaluation: Evaluation, settings: Settings, edge: float | None) -> Settings:
+    """Move the lower edge of the review band. The threshold keeps its value and, where possible, its rule."""
+    latest = evaluation.with_settings(settings)
+    rule, _ = rule_in_use(latest)
+    saved = latest.saved_threshold
+    threshold = saved.value if saved and not isinstance(saved.value, str) else evaluation.threshold
+    if rule is None or (rule.kind == "cost" and evaluation.settings.review_cost is not None):
+        return set_manually(evaluation, settings, threshold, edge)  # A cost rule chose both edges together.
+    edge = None if edge is None else min(float(edge), threshold)
+    moved = replace(frozen_threshold(latest), value=threshold, review_from=edge)
+    return _save_threshold(evaluation, settings, moved, _selected_kind(evaluation))
+
+
 def _save_threshold(evaluation: Evaluation, settings: Settings, threshold: Threshold, kind: str) -> Settings:
     settings = with_current_costs(evaluation, settings).with_saved_threshold(
         threshold.model, threshold.label, threshold
@@ -177,16 +204,7 @@ def _save_threshold(evaluation: Evaluation, settings: Settings, threshold: Thres
 def apply_button(evaluation: Evaluation, result: RuleResult, label: str) -> Button:
     """Return a button that saves the rule's threshold as a number, along with its rule and tuning data."""
     assert result.evaluation is not None
-    point = result.evaluation.operating_point
-    threshold = Threshold(
-        evaluation.model.name,
-        evaluation.predictions.label,
-        point.threshold,
-        str(result.rule) if result.met or result.rule.kind not in GUARANTEED_RULES else None,
-        result.confidence if result.met else None,
-        current_tuning_data(evaluation),
-        point.review_from,
-    )
+    threshold = replace(frozen_threshold(result.evaluation), met=result.met)
     hint = "Use this threshold for this model on every page. It stays fixed if the data or the costs change."
     return Button(
         label, partial(_save_threshold, evaluation, threshold=threshold, kind=result.rule.kind), hint

@@ -9,7 +9,8 @@ from dashboard.display.blocks import Block, Button, Cell, Grid, Sentence, Table
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.money import cost_summary
 from dashboard.evaluation.rules import RuleResult, available_rules, rule_description, try_rule
-from dashboard.evaluation.thresholds import displayed_threshold
+from dashboard.evaluation.thresholds import displayed_threshold, flags_alone_note
+from dashboard.evaluation.verdicts import sentences
 from dashboard.tasks.common.threshold_slider import curves_of
 from dashboard.views.decide.charts import rules_chart
 from dashboard.views.decide.goals import apply_button, confidence_level, is_in_use
@@ -84,6 +85,7 @@ def _table(evaluation: Evaluation, results: Sequence[RuleResult]) -> Table:
         caption = "Each threshold is tuned and evaluated on the same data."
     else:
         caption = "Each threshold is tuned on the validation set and evaluated on the test set."
+    caption = sentences(caption, flags_alone_note(evaluation))
     return Table(header, [row(result) for result in results], "Threshold rules", caption, full_height=True)
 
 

@@ -1,6 +1,7 @@
 """Sensitivity of the decision to the sample, the costs and the prevalence; and the gains and lift curves."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,28 +19,32 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.charts.curves import Curves
 from dashboard.display.findings import finding_block
-from dashboard.display.thresholds import threshold_text
 from dashboard.errors import InputError, as_input_error
 from dashboard.evaluation import Evaluation, cached, cached_latest
 from dashboard.evaluation.money import cost_ledger, cost_summary, effective_costs
-from dashboard.evaluation.rules import rule_name
+from dashboard.evaluation.rules import RuleResult, rule_name
 from dashboard.evaluation.thresholds import (
     displayed_threshold,
+    flags_alone_note,
     nearest_finite,
     on_validation_set,
     rule_choice,
+    threshold_formatter,
 )
 from dashboard.evaluation.tuning import estimate_out_of_sample
+from dashboard.evaluation.verdicts import sentences
 from dashboard.findings import Finding
 from dashboard.messages import for_page
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 from dashboard.tasks.common.threshold_slider import curves_of
 from dashboard.views.decide import charts
+from dashboard.views.decide.goals import confidence_level
 from dashboard.views.decide.rule_table import RATES
 from metrics import counts as rates
 from metrics.costs import CostCurve, near_optimal_cost_range
 from metrics.gains import Gains, gains
+from metrics.guarantees import GUARANTEED_RULES
 from metrics.prevalence import at_prevalence
 from metrics.ranking import Ranking, average_precision, break_even, roc_auc
 from metrics.rules import Rule, choose, choose_lowest_cost
@@ -74,21 +79,26 @@ def to_sample(evaluation: Evaluation, rule: Rule, progress: Progress) -> list[Bl
     low, high = _format_range(bootstrap.low, bootstrap.high)
     spread = low if low == high else f"between {low} and {high}"
     metric, observed, expected = rows[0]
+    scope = "in sample" if tuner is evaluation else "on the validation set"
     blocks: list[Block] = [
         Sentence(
             f"{rule_name(rule, effective_costs(evaluation))}: the threshold is {spread} in 90% of bootstrap "
-            f"resamples. {metric} is {observed} in sample; expect about {expected} on new data."
+            f"resamples. {metric} is {observed} {scope}; expect about {expected} on new data."
         )
     ]
     if bootstrap.fraction_met < 0.95 and rule.kind != "bep":
         text = f"The rule is met in only {formatting.percent(bootstrap.fraction_met)} of the resamples."
         blocks.append(finding_block(Finding.warning("rule-often-missed", text, audience="analyst")))
-    caption = (
-        f"Out-of-bag estimates from {len(bootstrap.out_of_bag_counts)} resamples, with no confidence "
-        "level or review band. They assume new data of the same size and distribution."
+    is_simplified = evaluation.review_from is not None or (
+        rule.kind in GUARANTEED_RULES and confidence_level(evaluation)
+    )
+    caption = sentences(
+        f"Out-of-bag estimates from {len(bootstrap.out_of_bag_counts)} bootstrap resamples.",
+        "They assume new data of the same size and distribution.",
+        "The rule is applied with no confidence level or review band." if is_simplified else "",
     )
     figures: list[HtmlBlock] = [
-        Table(["", "In sample", "On new data"], rows, "Expected performance", caption)
+        Table(["", scope.capitalize(), "On new data"], rows, "Expected performance", caption)
     ]
     if len(finite := bootstrap.thresholds[np.isfinite(bootstrap.thresholds)]):
         chosen = nearest_finite(tuner.ranking, rule_choice(tuner, str(rule)).threshold)
@@ -112,6 +122,7 @@ def to_costs(evaluation: Evaluation) -> list[Block]:
     ratio = fn_cost / fp_cost if has_ratio else 1
     low, high = (f"{float(f'{factor * ratio:.3g}'):,.12g}" for factor in factors)
     span = f"at least {low}" if math.isinf(factors[1]) else f"{low} to {high}"
+    scope = "" if evaluation.predictions.validation is None else " on the validation set"
     if has_ratio:
         text = (
             f"Threshold {threshold} is within {COST_SLACK:.0%} of the lowest cost as long as a false "
@@ -124,7 +135,7 @@ def to_costs(evaluation: Evaluation) -> list[Block]:
         )
     return [
         Sentence(text),
-        Sentence("This compares only the cost of errors, with no review band.", "caption"),
+        Sentence(f"This compares only the cost of errors{scope}, with no review band.", "caption"),
     ]
 
 
@@ -145,29 +156,48 @@ def _reweighted_ledger(ledger: CostCurve, reweighted: Ranking) -> CostCurve:
     return CostCurve(reweighted, ledger.costs, amounts)
 
 
-def _ranking_metrics(ranking: Ranking, threshold: float) -> dict[str, str]:
+def _ranking_metrics(ranking: Ranking) -> dict[str, str]:
     return {
         "Break-even point": formatting.number(break_even(ranking).value),
         "Average precision": formatting.number(average_precision(ranking)),
         "ROC AUC": formatting.number(roc_auc(ranking)),
-        "Threshold chosen by the rule": (
-            threshold_text(ranking, threshold) if math.isfinite(threshold) else formatting.number(threshold)
-        ),
     }
 
 
 @cached
 def _prevalence_shift(
-    evaluation: Evaluation, prevalence: float, rule: Rule
+    evaluation: Evaluation, prevalence: float
 ) -> tuple[Curves, dict[str, str], dict[str, str]]:
     """Return the curves at the new prevalence, and the ranking metrics before and after the shift."""
     reweighted = _ranking_at(evaluation, prevalence)
+    return Curves.of(reweighted), _ranking_metrics(evaluation.ranking), _ranking_metrics(reweighted)
+
+
+@cached
+def _choice_at(tuner: Evaluation, prevalence: float, rule: Rule) -> float:
+    reweighted = _ranking_at(tuner, prevalence)
     if rule.costs:
-        new_choice = choose_lowest_cost(_reweighted_ledger(cost_ledger(evaluation, rule.costs), reweighted))
-    else:
-        new_choice = choose(reweighted, rule)
-    before = _ranking_metrics(evaluation.ranking, rule_choice(evaluation, str(rule)).threshold)
-    return Curves.of(reweighted), before, _ranking_metrics(reweighted, new_choice.threshold)
+        return choose_lowest_cost(_reweighted_ledger(cost_ledger(tuner, rule.costs), reweighted)).threshold
+    return choose(reweighted, rule).threshold
+
+
+def _recommended_thresholds(result: RuleResult, prevalence: float) -> list[str]:
+    """Return the recommended threshold, and what the same rule would choose at the new prevalence.
+
+    Return nothing if reweighted rows cannot repeat the choice: a guarantee needs unweighted rows, an expected
+    cost needs probabilities for that prevalence, and a priced review band is tuned with the threshold.
+    """
+    best, rule = result.evaluation, result.rule
+    if best is None or result.confidence or rule.kind == "expected":
+        return []
+    tuner = best.tuning_evaluation
+    if (rule.costs and best.settings.review_cost is not None) or not (
+        tuner.ranking.positives and tuner.ranking.negatives
+    ):
+        return []
+    shifted = _choice_at(tuner, prevalence, rule)
+    write = threshold_formatter(best) if math.isfinite(shifted) else formatting.number
+    return [displayed_threshold(best), write(shifted)]
 
 
 def _set_prevalence(settings: Settings, percent: float | None) -> Settings:
@@ -176,7 +206,7 @@ def _set_prevalence(settings: Settings, percent: float | None) -> Settings:
     return settings.set(PREVALENCE, (percent or 0.0) / 100)
 
 
-def to_prevalence(evaluation: Evaluation, rule: Rule) -> list[Block]:
+def to_prevalence(evaluation: Evaluation, result: RuleResult) -> list[Block]:
     """Show the results with the classes reweighted to a different prevalence."""
     counts = evaluation.counts
     if not counts.positives or not counts.negatives:
@@ -184,7 +214,7 @@ def to_prevalence(evaluation: Evaluation, rule: Rule) -> list[Block]:
     prevalence = evaluation.settings.get(PREVALENCE) or float(f"{rates.prevalence(counts) / 10:.2g}")
     reweighted = _ranking_at(evaluation, prevalence)
     new_counts = reweighted.counts_at(evaluation.threshold)
-    new_curves, before, after = _prevalence_shift(evaluation, prevalence, rule)
+    new_curves, before, after = _prevalence_shift(evaluation, prevalence)
     old_percent, new_percent = map(charts.format_prevalence, (rates.prevalence(counts), prevalence))
 
     rows = [
@@ -192,15 +222,17 @@ def to_prevalence(evaluation: Evaluation, rule: Rule) -> list[Block]:
         for key, rate in RATES.items()
     ]
     if costs := cost_summary(evaluation):
-        ledgers = (costs.ledger, _reweighted_ledger(costs.ledger, reweighted))
+        summaries = (costs, replace(costs, ledger=_reweighted_ledger(costs.ledger, reweighted)))
         rows.append(
-            [costs.name, *(costs.format_total(ledger.total(evaluation.threshold)) for ledger in ledgers)]
+            [costs.name, *(costs.format_total(part.total(evaluation.threshold)) for part in summaries)]
         )
     rows += [[name, before[name], after[name]] for name in before]
-    caption = (
-        f"At threshold {displayed_threshold(evaluation)}, with no review band. The number of rows and each "
-        "class's score distribution are unchanged. "
-        f"The rule is “{rule_name(rule, effective_costs(evaluation))}”."
+    if thresholds := _recommended_thresholds(result, prevalence):
+        rows.append([f"Recommended threshold ({result.name})", *thresholds])
+    caption = sentences(
+        f"At the current threshold ({displayed_threshold(evaluation)}).",
+        "The number of rows and each class's score distribution are unchanged.",
+        flags_alone_note(evaluation),
     )
     table = Table(["", "This data", f"At {new_percent}"], rows, "Effect of prevalence", caption)
 
@@ -209,9 +241,10 @@ def to_prevalence(evaluation: Evaluation, rule: Rule) -> list[Block]:
         old_value, new_value = (formatting.percent(rates.precision(c)) for c in (counts, new_counts))
     else:
         metric, old_value, new_value = "the BEP", before["Break-even point"], after["Break-even point"]
+    change = f"stays at {old_value}" if old_value == new_value else f"changes from {old_value} to {new_value}"
     sentence = Sentence(
-        f"At a prevalence of {new_percent} instead of {old_percent}, {metric} changes from {old_value} to "
-        f"{new_value}. Recall stays the same."
+        f"At a prevalence of {new_percent} instead of {old_percent}, {metric} {change}. "
+        "Recall stays the same."
     )
     box = Number("Prevalence in production (%)", round(100 * prevalence, 12), _set_prevalence)
     presets = Switch(

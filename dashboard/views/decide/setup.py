@@ -9,7 +9,6 @@ from dashboard.display.blocks import (
     Button,
     Inline,
     MultiSelect,
-    Number,
     RemoveSource,
     Select,
     Sentence,
@@ -20,11 +19,11 @@ from dashboard.display.blocks import (
 )
 from dashboard.evaluation import Evaluation, groups
 from dashboard.evaluation.money import cost_summary
-from dashboard.evaluation.thresholds import displayed_threshold, on_validation_set
+from dashboard.evaluation.thresholds import displayed_threshold, flags_alone_note, on_validation_set
 from dashboard.evaluation.tuning import suggested_validation_set
 from dashboard.settings import NO_TUNING, Filter, Option, Settings
-from dashboard.settings.values import read_capacity, read_review_cost
-from dashboard.views.decide.panel import set_review_from
+from dashboard.settings.values import read_capacity
+from dashboard.views.decide.goals import set_review_from
 from metrics.catalogue import CATALOGUE
 
 VALIDATION_COLUMN = Option("tuning_column", "")
@@ -37,9 +36,12 @@ def _with_validation_set(settings: Settings, rows: Filter) -> Settings:
     return replace(settings.with_filter(Filter(rows.column)), tune_on=rows if rows.values else NO_TUNING)
 
 
-def validation_suggestion(evaluation: Evaluation) -> list[Block]:
+def validation_blocks(evaluation: Evaluation, recommended: Evaluation | None) -> list[Block]:
+    """Return the results on the validation set or, if the file seems to have one, an offer to use it."""
     predictions = evaluation.predictions
-    if predictions.validation is not None or (rows := suggested_validation_set(predictions)) is None:
+    if predictions.validation is not None:
+        return [_validation_table(recommended or evaluation, "recommended" if recommended else "current")]
+    if (rows := suggested_validation_set(predictions)) is None:
         return []
     button = Button(f"Tune where {rows.in_words()}", partial(_with_validation_set, rows=rows))
     return [Inline([button, Sentence("The remaining rows become the test set.", "caption")])]
@@ -79,7 +81,7 @@ def validation_controls(evaluation: Evaluation) -> list[Block]:
     ]
 
 
-def validation_table(evaluation: Evaluation) -> Table:
+def _validation_table(evaluation: Evaluation, which: str) -> Table:
     """Return the results on the validation set and the test set, at the same threshold."""
 
     def row(name: str, split: Evaluation) -> list[str]:
@@ -94,7 +96,8 @@ def validation_table(evaluation: Evaluation) -> Table:
     if costs := cost_summary(evaluation):
         header += [costs.name, "Per 1,000 rows"]
     rows = [row("Validation set", on_validation_set(evaluation)), row("Test set", evaluation)]
-    return Table(header, rows, f"At threshold {displayed_threshold(evaluation)}")
+    title = f"At the {which} threshold ({displayed_threshold(evaluation)})"
+    return Table(header, rows, title, flags_alone_note(evaluation))
 
 
 def _set_capacity(evaluation: Evaluation, settings: Settings, text: str) -> Settings:
@@ -117,8 +120,8 @@ def review_controls(evaluation: Evaluation) -> list[Block]:
         cleared = replace(settings, review_from=None, review_capacity=None, review_cost=None)
         return set_review_from(evaluation, cleared, None)
 
-    def set_cost(settings: Settings, cost: float | None) -> Settings:
-        return replace(settings, review_cost=None if cost is None else read_review_cost(repr(cost)))
+    def set_cost(settings: Settings, text: str) -> Settings:
+        return settings.with_review_cost(text) if text.strip() else replace(settings, review_cost=None)
 
     explanation = "Rows just below the threshold go to manual review. A second handle sets the lower edge."
     boxes: list[Block] = [
@@ -128,11 +131,12 @@ def review_controls(evaluation: Evaluation) -> list[Block]:
             partial(_set_capacity, evaluation),
             "Example: 500 or 5%",
         ),
-        Number(
+        TextBox(
             "Cost per review",
-            settings.review_cost,
+            "" if settings.review_cost is None else f"{settings.review_cost:,.15g}",
             set_cost,
-            "If this is set, the lowest-cost rule chooses both edges of the review band.",
+            "Example: $4",
+            hint="A review is free unless this is set. If it is, the lowest-cost rule chooses both edges.",
         ),
     ]
     has_band = evaluation.review_from is not None

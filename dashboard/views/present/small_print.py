@@ -11,14 +11,15 @@ from dashboard.display.blocks import Block, Heading, Sentence, Table
 from dashboard.evaluation import Evaluation, calibration
 from dashboard.evaluation.group_verdict import group_verdict, search_groups
 from dashboard.evaluation.money import cost_summary, effective_costs
+from dashboard.evaluation.recalibration import recalibration_verdict
 from dashboard.evaluation.rules import is_tuned_on_this_file, rule_in_use, rule_name
 from dashboard.evaluation.scoreboard import Scoreboard, comparison_verdict
 from dashboard.evaluation.story import RowSelection
 from dashboard.evaluation.thresholds import on_validation_set
 from dashboard.evaluation.tuning import (
     current_tuning_data,
-    live_rule_is_unmet,
     reports_validation_set,
+    rule_is_unmet,
     tuned_on,
 )
 from dashboard.evaluation.verdicts import Verdict, sentences
@@ -53,7 +54,9 @@ def group_section(evaluation: Evaluation, name_groups: bool, progress: Progress)
 def calibration_section(evaluation: Evaluation) -> list[Block]:
     if isinstance(forecast := calibration.probabilities_to_check(evaluation.for_selected_class), str):
         return []
-    return _section("Can its probabilities be trusted?", calibration.calibration_verdict(forecast))
+    section = _section("Can its probabilities be trusted?", calibration.calibration_verdict(forecast))
+    effect = recalibration_verdict(evaluation.for_selected_class)
+    return [*section, effect.as_lay_block()] if effect else section
 
 
 def other_models_section(evaluation: Evaluation, progress: Progress) -> list[Block]:
@@ -71,15 +74,19 @@ def _rule_goal(evaluation: Evaluation, rule: Rule) -> str:
         costs = effective_costs(evaluation)
         if not costs or costs.terms != rule.costs.terms:
             return "Chosen to give the best financial result, using different costs from those shown here."
+        if rule.kind == "expected":
+            return "Set so that a flag is raised whenever it is expected to save more than it costs."
         return (
             "Chosen to give the highest net gain." if costs.has_gains else "Chosen to give the lowest cost."
         )
     number, wording = rule.numbers[0] if rule.numbers else 0, evaluation.wording
-    percent = f"{100 * number:.10g}%"
+    percent, negatives = f"{100 * number:.10g}%", f"the {wording.rows} that should not be flagged"
     goals = {
         "bep": "Chosen to give equal numbers of false alarms and missed cases.",
         "precision": f"Chosen so that at least {percent} of the flags are correct.",
         "recall": f"Chosen to catch at least {percent} of the {wording.rows} that {wording.positive}.",
+        "specificity": f"Chosen to clear at least {percent} of {negatives}.",
+        "fpr": f"Chosen to flag at most {percent} of {negatives}.",
         "top": f"Chosen to flag no more than {evaluation.count_of_rows(number)}.",
         "share": f"Chosen to flag no more than {percent} of the {wording.rows}.",
     }
@@ -99,7 +106,7 @@ def _threshold_origin(evaluation: Evaluation) -> str:
         return "Left at the default." if evaluation.chosen_threshold is None else "Set manually."
     if rule is None:
         rule, data = read_rule("bep"), current_tuning_data(evaluation)
-    if live_rule_is_unmet(evaluation):
+    if rule_is_unmet(evaluation):
         return sentences(_rule_goal(evaluation, rule), "That goal was not met.")
     return sentences(
         _rule_goal(evaluation, rule),
