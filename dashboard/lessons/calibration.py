@@ -7,16 +7,17 @@ import numpy as np
 
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides, roc_line
-from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.quantities import two_forecasts
-from dashboard.lessons.kit.drawing import dots, drag_handle, label, log_scale, square_picture
+from dashboard.lessons.kit.drawing import dots, drag_handle, log_scale, square_picture
 from dashboard.lessons.kit.examples import calibrated_ranking
 from dashboard.lessons.kit.formulas import Formula
-from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Picture, Question, Scene, Step
-from dashboard.lessons.kit.scored import BINARY_SCORES, ScoredRows
-from metrics.calibration import Calibration, bin_indices, expected_calibration_error, quantile_edges
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
+from dashboard.lessons.kit.recalibration import RECALIBRATION
+from dashboard.lessons.kit.reliability import PROBABILITIES, ReliabilityDiagram, transform_odds
+from dashboard.lessons.kit.scored import ScoredRows
+from metrics.calibration import Calibration, expected_calibration_error
 from metrics.catalogue import CATALOGUE
-from metrics.probability import Probabilities, why_not_probabilities
+from metrics.probability import Probabilities
 from metrics.ranking import Ranking, roc_auc
 
 FORECASTS = ScoredRows(calibrated_ranking(np.arange(1, 10) / 10, np.full(9, 100)), noun="day")
@@ -24,15 +25,6 @@ EXPONENTS = (
     0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.4, 1.6, 2, 2.5, 3, 4, 5,
 )  # fmt: skip
 FACTORS = (0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 7, 10, 15, 20)
-AXES = ("Mean predicted probability", "Fraction of positives")
-
-
-def transform_odds(scores: np.ndarray, exponent: float = 1, factor: float = 1) -> np.ndarray:
-    """Raise the odds to `exponent` and multiply them by `factor`. This preserves the scores' order."""
-    if exponent == 1 and factor == 1:
-        return scores
-    numerator = factor * scores**exponent
-    return numerator / (numerator + (1 - scores) ** exponent)
 
 
 def _scene_function(
@@ -43,33 +35,21 @@ def _scene_function(
     truth, scores = np.repeat([True, False], len(ranking.thresholds)), np.tile(ranking.thresholds, 2)
     weights = np.concatenate([np.diff(ranking.tp, prepend=0), np.diff(ranking.fp, prepend=0)])
     truth, scores, weights = (column[weights > 0] for column in (truth, scores, weights))
-    # The rows keep their original bins, so each dot only moves sideways.
-    bins = bin_indices(scores, quantile_edges(scores, weights, int(np.clip(weights.sum() // 30, 2, 10))))
-    sizes = np.bincount(bins, weights)
-
-    def bin_means(values: np.ndarray) -> np.ndarray:
-        return np.bincount(bins, values * weights) / sizes
-
-    observed, original_brier = bin_means(truth), Probabilities.of(truth, scores, weights).brier
-    # Zoom in when positives are rare, or all the dots would overlap in one corner.
-    limit = min(4 * max(observed.max(), bin_means(scores).max()), 1.0)
-    layout = theme.layout(*(theme.axis(name, range=[-0.02 * limit, 1.02 * limit]) for name in AXES))
-    background = [
-        theme.reference_line([0, limit], [0, limit], theme.INK),
-        label(0.02 * limit, 0.96 * limit, "predicted too low", "middle right", theme.MUTED),
-        label(0.98 * limit, 0.04 * limit, "predicted too high", "middle left", theme.MUTED),
-        dots(bin_means(scores), observed, theme.faded(theme.MUTED, 0.4), size=8),
-    ]
+    diagram = ReliabilityDiagram(truth, scores, weights)
+    sizes, observed = diagram.sizes, diagram.observed
+    original_brier = Probabilities.of(truth, scores, weights).brier
+    original = dots(diagram.x(scores), observed, theme.faded(theme.MUTED, 0.4), size=8)
     roc_data = [*roc_guides(), *roc_line(scored.curves, width=3.5)]
     roc = square_picture("ROC curve", "The curve does not change.", roc_data, ROC_AXES)
 
     def scene(value: float) -> Scene:
         transformed = transform(scores, value)
-        predicted, brier = bin_means(transformed), Probabilities.of(truth, transformed, weights).brier
+        predicted, brier = diagram.means(transformed), Probabilities.of(truth, transformed, weights).brier
         worst = int(np.argmax(np.abs(predicted - observed).round(9)))
-        x = np.minimum(predicted, 1.02 * limit)
+        x = diagram.x(transformed)
         data = [
-            *background,
+            *diagram.guides,
+            original,
             theme.line(x, observed, theme.ACCENT, width=3),
             dots(x, observed, theme.ACCENT, size=10),
             drag_handle(x[-1], observed[-1]),
@@ -97,8 +77,8 @@ def _scene_function(
             before, after = formatting.distinct_metric_values(CATALOGUE["brier"], original_brier, brier)
             sentences.append(f"The Brier score goes from {before} to {after}, and ROC AUC is unchanged.")
         caption = "Each dot is a bin of similar scores. Grey is the original."
-        diagram = Picture("Reliability diagram", caption, data, layout, None, x=x[-1])
-        return Scene([diagram, roc], formulas, " ".join(sentences))
+        picture = Picture("Reliability diagram", caption, data, diagram.layout, None, x=x[-1])
+        return Scene([picture, roc], formulas, " ".join(sentences))
 
     return scene
 
@@ -127,22 +107,6 @@ def bias(scored: ScoredRows = FORECASTS) -> Experiment:
     )
 
 
-def _read_probabilities(evaluation: Evaluation) -> ScoredRows | None:
-    scored = BINARY_SCORES.read(evaluation)
-    if (
-        not scored
-        or scored.ranking.upper_bounds is not None
-        or why_not_probabilities(scored.ranking.thresholds)
-    ):
-        return None
-    return scored
-
-
-PROBABILITIES = DataRequirement(
-    "This step needs binary labels, with both classes present, and scores from 0 to 1.",
-    "churn",
-    _read_probabilities,
-)
 DATA_NOTE = "At any value but 1, the slider changes the scores, in this lesson only."
 LESSON = Lesson(
     [
@@ -165,6 +129,7 @@ LESSON = Lesson(
             PROBABILITIES,
             data_note=DATA_NOTE,
         ),
+        RECALIBRATION,
     ],
     "Assuming that a high ROC AUC means accurate probabilities. ROC AUC depends only on their order. "
     "Calibration alone is not enough either: a model that always predicts the prevalence (the fraction of "

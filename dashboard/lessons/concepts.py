@@ -91,13 +91,44 @@ _CONCEPTS = (
     ),
     Concept(
         "calibration_intercept",
-        "Calibration intercept",
+        "Calibration-in-the-large",
         "校准截距",
         "The intercept of a logistic regression of the true label on the predicted log-odds, with the slope "
         "fixed at 1. The ideal is 0. Below 0 the probabilities are too high, and above 0 they are too low.",
         "",
         "logit P(positive) = intercept + logit(score)",
-        ("calibration-in-the-large",),
+        ("calibration intercept",),
+    ),
+    Concept(
+        "platt_scaling",
+        "Platt scaling",
+        "Platt 缩放",
+        "A recalibration method that fits a logistic regression to the model's scores, on held-out rows. "
+        "With two parameters it needs little data, but it corrects only a shift or a stretch of the "
+        "log-odds. If the slope is positive, the ranking and ROC AUC do not change.",
+        "calibration",
+        "p = 1 / (1 + exp(−(slope × x + intercept))), where x is logit(score) or a raw score",
+        ("sigmoid calibration", "logistic calibration", "普拉特缩放"),
+    ),
+    Concept(
+        "isotonic_regression",
+        "Isotonic regression",
+        "保序回归",
+        "A recalibration method that fits the non-decreasing map from score to probability with the least "
+        "squared error, on held-out rows. It can correct any distortion that preserves the order, but "
+        "overfits a small calibration set. Its flat parts create ties, which can change ROC AUC.",
+        "calibration",
+        aliases=("isotonic calibration", "pool adjacent violators", "PAVA", "等渗回归"),
+    ),
+    Concept(
+        "temperature_scaling",
+        "Temperature scaling",
+        "温度缩放",
+        "A recalibration method for multiclass models that divides every logit by one number, the "
+        "temperature T, fitted on held-out rows. T above 1 reduces overconfidence. The class with the "
+        "highest score, and therefore accuracy, does not change.",
+        "calibration",
+        "p = softmax(logits / T)",
     ),
     Concept(
         "cost",
@@ -108,6 +139,17 @@ _CONCEPTS = (
         "choosing-a-threshold",
         "cost per false positive × FP + cost per false negative × FN",
         ("cost matrix", "cost-sensitive", "代价敏感"),
+    ),
+    Concept(
+        "expected_cost",
+        "Expected-cost rule",
+        "最小期望代价决策",
+        "Flag a row when that has the lower expected cost, given its probability p. With fixed costs this is "
+        "one threshold. If a cost varies by row, such as a payment's amount, each row has its own threshold, "
+        "which can cost less than any single one. The probabilities must be calibrated.",
+        "choosing-a-threshold",
+        "flag if p × cost per false negative ≥ (1 − p) × cost per false positive",
+        ("Bayes minimum risk", "expected saving", "per-row rule", "最小风险贝叶斯决策"),
     ),
     Concept(
         "tuning_rows",
@@ -143,8 +185,8 @@ _CONCEPTS = (
         "带置信保证的下限",
         "A constraint on the threshold. With a confidence level such as 95%, the threshold is chosen so that "
         "the minimum holds in the population, not only in the sample, for 95% of samples. That safety margin "
-        "lowers the other metric.",
-        aliases=("Learn then Test", "minimum precision", "minimum recall"),
+        "lowers the other metric. A limit on specificity or the false positive rate works the same way.",
+        aliases=("Learn then Test", "minimum precision", "minimum recall", "Neyman–Pearson classification"),
     ),
     Concept(
         "review_band",

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics as sk
 
 from dashboard.settings import Settings
@@ -30,6 +31,19 @@ def expected_scores(truth, flagged, weights=None):
 def predicted_labels(predictions, settings):
     evaluation = evaluate(predictions, settings)
     return predictions_at(evaluation, thresholds_of(evaluation))
+
+
+@pytest.mark.parametrize("confidence", [None, 0.95])
+def test_an_fpr_rule_gives_each_label_its_highest_recall_within_the_limit(confidence):
+    predictions = scored_labels(600, NAMES)
+    flagged = predicted_labels(predictions, Settings(threshold="fpr:10%", confidence=confidence))
+    for truth, scores, flags in zip(
+        predictions.truth.T, predictions.models[0].scores.T, flagged.T, strict=True
+    ):
+        negatives = np.sort(scores[~truth])[::-1]
+        allowed = int(stats.binom.ppf(0.05, len(negatives), 0.1)) - 1 if confidence else len(negatives) // 10
+        assert flags[~truth].sum() <= allowed
+        assert flags[truth].sum() == (scores[truth] > negatives[allowed]).sum()
 
 
 @pytest.mark.parametrize("extra_columns", [{}, {"weight": WEIGHTS}], ids=["plain", "weighted"])
