@@ -55,7 +55,8 @@ def _brier_scores(pool: CalibrationSet, test: CalibrationSet, size: int) -> list
 
 
 def _sentence(size: int, original: float, sigmoid: float, isotonic: float, isotonic_fit: float) -> str:
-    if min(sigmoid, isotonic) >= original:
+    best = min(sigmoid, isotonic)
+    if best > original or formatting.number(best) == formatting.number(original):
         result = "neither method improves on the original scores"
     elif formatting.number(sigmoid) == formatting.number(isotonic):
         result = "the two methods do about equally well"
@@ -93,7 +94,10 @@ def calibration_set_size(data: CalibrationSet = EXAMPLE) -> Experiment:
         [*map(position, sizes)],
         {name: (colour, means[:, i].tolist()) for i, (name, colour, _) in enumerate(SERIES.values())},
     )
-    caption = f"One split's test set ({len(test.truth):,} rows), before (grey) and after calibration."
+    caption = (
+        f"One test set of {len(test.truth):,} rows. Circles are the original scores, squares are Platt "
+        "scaling, and diamonds are isotonic regression."
+    )
 
     def scene(value: float) -> Scene:
         size = int(value)
@@ -106,7 +110,7 @@ def calibration_set_size(data: CalibrationSet = EXAMPLE) -> Experiment:
                 theme.line(x, diagram.observed, colour, width=2.5, style=theme.dash(i)),
                 dots(x, diagram.observed, colour, symbol, 8),
             ]
-            formulas.append(Formula(key, f"Brier score, {name}", float(means[index, i]), colour=colour))
+            formulas.append(Formula(key, f"Brier ({name})", float(means[index, i]), colour=colour))
         pictures = [
             Picture("Reliability diagram", caption, traces, diagram.layout, None),
             learning_curves(index),
@@ -140,7 +144,7 @@ def _read_sample(evaluation: Evaluation) -> CalibrationSet | None:
 
 
 RECALIBRATION = Step(
-    "Fixing the probabilities",
+    "The fix",
     "To recalibrate, fit a map from score to probability on held-out rows (the calibration set), and check "
     "it on a separate test set. Platt scaling fits a sigmoid, with two parameters. Isotonic regression fits "
     "any non-decreasing curve, so it can correct more, but it overfits a small set.",
@@ -151,5 +155,5 @@ RECALIBRATION = Step(
         _read_sample,
     ),
     "This synthetic model is overconfident above 0.5.",
-    f"This step splits up to {MAX_ROWS:,} of the rows at random, and tests on half of them.",
+    f"This step splits up to {MAX_ROWS:,} rows in half at random.",
 )
