@@ -1,12 +1,16 @@
 """The calibration slope and intercept, from logistic regression of the labels on the logits of the scores."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from metrics.undefined import Undefined
 
-_MAX_ITERATIONS = 200
+WARM_START_ABOVE, WARM_START_STRIDE = 50_000, 23
+"""A fit on more rows than this starts from the fit on every 23rd row."""
+_MAX_ITERATIONS, _MAX_WARM_START, _BLOCK_SIZE = 200, 15, 16_384
 
 
 def logits(scores: np.ndarray) -> np.ndarray:
@@ -45,24 +49,46 @@ def calibration_fits(
     return CalibrationFits(slope, intercept, in_the_large)
 
 
+def row_blocks(n_rows: int, width: int = 1) -> Iterator[slice]:
+    """Split the rows into blocks that stay in the processor's cache."""
+    size = max(_BLOCK_SIZE // width, 1)
+    return (slice(start, start + size) for start in range(0, n_rows, size))
+
+
+def _loss_and_newton_step(
+    columns: np.ndarray, y: np.ndarray, weights: np.ndarray, offset: np.ndarray, coefficients: np.ndarray
+) -> tuple[float, np.ndarray]:
+    loss, gradient, hessian = 0.0, np.zeros(len(columns)), np.zeros((len(columns), len(columns)))
+    for rows in row_blocks(len(y)):
+        x, weight = columns[:, rows], weights[rows]
+        log_odds = coefficients @ x + offset[rows]
+        centred = np.tanh(log_odds / 2) / 2  # The probability minus one half.
+        size = np.abs(centred)
+        loss += weight @ (np.maximum(log_odds, 0) - np.log(0.5 + size) - y[rows] * log_odds)
+        gradient += x @ (weight * (y[rows] - 0.5 - centred))
+        curved = x * (weight * (0.25 + 1e-12 - size * size))
+        hessian += [[first @ second for second in x] for first in curved]
+    return loss, np.linalg.lstsq(hessian, gradient, rcond=None)[0]
+
+
 def logistic_fit(
     features: np.ndarray, y: np.ndarray, weights: np.ndarray, offset: np.ndarray | int
 ) -> list[float]:
     """Fit a logistic regression by Newton's method with step halving."""
-
-    def loss(coefficients: np.ndarray) -> float:
-        log_odds = features @ coefficients + offset
-        return float(weights @ (np.logaddexp(0, log_odds) - y * log_odds))
-
+    offsets = np.broadcast_to(np.asarray(offset, dtype=np.float64), len(y))
+    evaluate = partial(_loss_and_newton_step, np.ascontiguousarray(features.T), y, weights, offsets)
     coefficients = np.zeros(features.shape[1])
-    best_loss = loss(coefficients)
+    if len(y) > WARM_START_ABOVE:
+        sample = slice(None, None, WARM_START_STRIDE)
+        start = np.array(logistic_fit(features[sample], y[sample], weights[sample], offsets[sample]))
+        # A sample with one class, or with separated classes, has no finite fit.
+        coefficients = start if np.abs(start).max() < _MAX_WARM_START else coefficients
+    best_loss, step = evaluate(coefficients)
     for _ in range(_MAX_ITERATIONS):
-        probability = (1 + np.tanh((features @ coefficients + offset) / 2)) / 2
-        hessian = features.T @ (features * (weights * (probability * (1 - probability) + 1e-12))[:, None])
-        step = np.linalg.lstsq(hessian, features.T @ (weights * (y - probability)), rcond=None)[0]
-        while (new_loss := loss(coefficients + step)) > best_loss * (1 + 1e-12):
+        # Convergence is quadratic, so the error after this last step is about its square.
+        if np.abs(step).max() < 1e-5:
+            return (coefficients + step).tolist()
+        while (result := evaluate(coefficients + step))[0] > best_loss + 1e-12 * abs(best_loss):
             step /= 2
-        coefficients, best_loss = coefficients + step, new_loss
-        if np.abs(step).max() < 1e-7:
-            break
+        coefficients, (best_loss, step) = coefficients + step, result
     return coefficients.tolist()

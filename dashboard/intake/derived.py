@@ -56,7 +56,7 @@ def _own_folds(predictions: Predictions, model: Model) -> np.ndarray:
     if groups is None and predictions.count is not None:
         # An aggregated table has a row for each label of a score. Holding out only one would bias the other.
         groups = np.unique(_scores(model), axis=0, return_inverse=True)[1].ravel()
-    return stratified_folds(truth if truth.ndim == 1 else truth.sum(axis=1), groups, N_FOLDS)
+    return stratified_folds(truth if truth.ndim == 1 else truth.sum(axis=1), groups, N_FOLDS, _scores(model))
 
 
 def _fingerprint(loaded: Predictions, name: str) -> str:

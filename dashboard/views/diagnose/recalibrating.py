@@ -8,6 +8,7 @@ from dashboard.evaluation.deployment import probability_model
 from dashboard.intake.derived import probabilities_of
 from dashboard.settings import FLAGS, Settings
 from dashboard.settings.derived import CALIBRATED, EXPECTED_SAVING, source_name
+from metrics.calibrators import PerClass, Temperature
 
 _CALIBRATE = FLAGS["--calibrate"]
 _SAVED = "saved map"
@@ -59,7 +60,7 @@ def method_controls(evaluation: Evaluation) -> list[HtmlBlock]:
         return []
     selected = _SAVED if fit.origin == "saved" else str(evaluation.settings.calibrate)
     methods = ["auto", "sigmoid", "isotonic"]
-    if evaluation.predictions.roles.task == "multiclass":
+    if isinstance(fit.map, Temperature) or (isinstance(fit.map, PerClass) and fit.map.normalised):
         methods.append("temperature")
     choices = {method: method for method in (*methods, selected)}
     if selected == "auto":
