@@ -69,7 +69,7 @@ def _threshold_table(evaluation: Evaluation) -> pd.DataFrame:
             "f1": 2 * tp / (tp + fp + positives),
             "accuracy": (tp + counts["tn"]) / (positives + negatives),
         }
-    cost = {"cost": costs.ledger.curve()} if costs else {}
+    cost = {"cost": costs.curve()} if costs else {}
     return pd.DataFrame({"threshold": ranking.thresholds, **counts, **rates, **cost})
 
 

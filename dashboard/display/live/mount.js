@@ -47,7 +47,8 @@ class Mount {
     this.root.onchange = ({ target }) => target.dataset.change && this.sendEvent(target.dataset.change, target.value);
     this.root.onkeydown = openOnStep;
     this.root.addEventListener("pointerdown", (event) => this.grab(event), true);
-    this.root.addEventListener("toggle", ({ target }) => this.rememberFold(target), true);
+    // The toggle event is asynchronous, so a rebuild could come before it.
+    this.root.addEventListener("click", ({ target }) => this.rememberFold(target.closest("summary")?.parentElement), true);
   }
 
   enter(parent) {
@@ -227,9 +228,11 @@ class Mount {
     return `${deferred?.dataset.late}/${[...folds].indexOf(fold)}`;
   }
 
+  /** Record the state that a click is about to give the fold. */
   rememberFold(fold) {
-    if (fold.open) this.openFolds.add(this.foldKey(fold));
-    else this.openFolds.delete(this.foldKey(fold));
+    if (!fold) return;
+    if (fold.open) this.openFolds.delete(this.foldKey(fold));
+    else this.openFolds.add(this.foldKey(fold));
   }
 
   reopenFolds() {
