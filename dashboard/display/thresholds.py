@@ -16,6 +16,8 @@ from metrics.rules import above_every_score
 MAX_STOPS = 2000
 MAX_UNROUNDED_DIGITS = 6
 """A threshold with at most this many digits is printed in full."""
+MAX_TYPED_DIGITS = 14
+"""A threshold with more digits than this was computed, as 1/11 is, so it is shortened like a score."""
 
 
 def _floored(value: float, digits: int) -> float:
@@ -34,7 +36,12 @@ def threshold_text(ranking: Ranking, threshold: float, tuning: Ranking | None = 
         (scores, bisect.bisect_right(scores, -threshold, key=operator.neg)) for scores in score_sets
     ]
     is_a_score = any(count and scores[count - 1] == threshold for scores, count in flagged_counts)
-    if is_a_score and ranking.upper_bounds is None and _floored(threshold, MAX_UNROUNDED_DIGITS) != threshold:
+    is_computed = _floored(threshold, MAX_TYPED_DIGITS) != threshold
+    if (
+        (is_a_score or is_computed)
+        and ranking.upper_bounds is None
+        and _floored(threshold, MAX_UNROUNDED_DIGITS) != threshold
+    ):
         next_lower_score = max(
             (float(scores[count]) for scores, count in flagged_counts if count < len(scores)),
             default=-math.inf,

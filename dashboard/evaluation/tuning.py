@@ -240,8 +240,8 @@ def selection_bias_warning(evaluation: Evaluation) -> Iterator[Finding]:
         )
     else:
         text = (
-            "These results are optimistic, because the threshold was tuned on "
-            f"{formatting.count(overlap)} of the same rows."
+            f"These results are optimistic, because the threshold ({displayed_threshold(evaluation)}) "
+            f"was tuned on {formatting.count(overlap)} of the same rows."
         )
     split, remedy = suggested_validation_set(predictions) if live_rule_of(evaluation) else None, None
     if split and not filter_mask(predictions, [split]).all():

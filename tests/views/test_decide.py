@@ -90,6 +90,7 @@ class Page:
 def test_rule_table_matches_thresholds_computed_by_hand():
     assert {name: row[1] for name, row in Page(binary_data(), WITH_COSTS).table().items()} == {
         "Lowest cost": "0.4",
+        "Lowest expected cost": "0.0909",
         "Break-even point": "0.7",
         "Best F1": "0.7",
         "Best F2": "0.4",
@@ -97,6 +98,8 @@ def test_rule_table_matches_thresholds_computed_by_hand():
         "Knee of the PR curve": "0.9",
         "Precision at least 90%": "0.9",
         "Recall at least 80%": "0.4",
+        "Specificity at least 95%": "0.9",
+        "False positive rate at most 1%": "0.9",
         "At most 10% flagged": "0.95",
     }
 
@@ -115,9 +118,10 @@ def test_only_the_selected_goals_controls_are_shown():
         return [block.label for bar in bars for block in bar.blocks if isinstance(block, b.Control)]
 
     page = Page(binary_data())
-    assert page.lead == "Enter the cost of each type of error."
+    assert page.lead == "Best F1: threshold 0.7. Recall is 75% and precision is 75%."
+    assert "Enter your costs below" in page.text and controls(page)[0] == "Cost per false positive"
     assert controls(page.select_goal("Workload limit")) == ["Flag at most"]
-    assert controls(page.select_goal("Minimum precision or recall")) == [
+    assert controls(page.select_goal("Target for a metric")) == [
         "Metric",
         "Minimum precision (%)",
         "With 95% confidence",
@@ -139,9 +143,8 @@ def test_applying_a_rule_sets_the_threshold_for_every_page():
 def test_an_applied_threshold_stays_fixed_and_the_new_optimum_is_offered():
     page = Page(binary_data(), WITH_COSTS).press("Use 0.4").enter("Cost per false positive", 50)
     assert page.threshold == 0.4
-    assert page.lead.startswith(
-        "In use (Lowest cost at the previous costs): threshold 0.4. Total cost is $150"
-    )
+    assert page.lead.startswith("Lowest cost: threshold 0.9. Total cost is $20")
+    assert "The current threshold is 0.4, from “Lowest cost at the previous costs”." in page.text
     assert page.press("Use 0.9").threshold == 0.9
     minimum = Page(binary_data()).use("Precision at least 90%").enter("Minimum precision (%)", 75)
     assert (minimum.threshold, minimum.press("Use 0.7").table()["Precision at least 75%"][0]) == (
@@ -152,7 +155,7 @@ def test_an_applied_threshold_stays_fixed_and_the_new_optimum_is_offered():
 
 def test_a_live_rule_fills_in_its_controls_and_follows_changes_to_them():
     page = Page(binary_data(), Settings(threshold="cost:1,10"))
-    assert [box.value for box in page.of(b.TextBox)[:4]] == ["1", "10", "0", "0"]
+    assert [box.value for box in page.of(b.TextBox)[:4]] == ["1", "10", "", ""]
     assert page.enter("Gain per true positive", 5).settings.costs == Costs(tp=-5, fp=1, fn=10)
     assert page.enter("Cost per false positive", 50).threshold == 0.9
     assert (
@@ -162,10 +165,7 @@ def test_a_live_rule_fills_in_its_controls_and_follows_changes_to_them():
 
 
 def test_confidence_is_on_for_a_new_minimum_and_off_for_a_live_rule():
-    assert (
-        "with 95% confidence"
-        in Page(binary_data(), Settings()).select_goal("Minimum precision or recall").lead
-    )
+    assert "with 95% confidence" in Page(binary_data(), Settings()).select_goal("Target for a metric").lead
     bare = Page(binary_data(), Settings(threshold="recall:0.5"))
     assert bare.lead.startswith("Recall at least 50%: ")
     assert bare.enter("With 95% confidence", True).settings.confidence == 0.95
@@ -175,13 +175,13 @@ def test_a_minimum_with_confidence_explains_its_cost_and_its_guarantee():
     truth, scores = np.tile([1, 0], 100), np.linspace(0, 0.5, 200) + np.tile([0.3, 0], 100)
     page = (
         Page(binary_data(truth, scores), Settings())
-        .select_goal("Minimum precision or recall")
+        .select_goal("Target for a metric")
         .enter("Metric", "recall")
         .press("Use")
     )
     # With a true recall of 80%, 87 is the smallest count out of 100 that is reached less than 5% of the time.
     assert np.count_nonzero(scores[truth == 1] >= page.threshold) == 87
-    assert "this confidence changes precision" in page.text and "can still fall below" in page.text
+    assert "this confidence changes precision" in page.text and "can still miss the target" in page.text
     assert "results are optimistic" not in page.text
 
 
@@ -205,7 +205,7 @@ def test_a_cost_can_be_a_column_and_the_amount_detected_is_shown():
     page = Page(load(from_columns("ten.csv", rows))).enter("Cost per false positive", 4)
     page = page.enter("Cost per false negative", "1 + 0.5*amount")
     frame = page.of(b.Panel)[0].stops.frame(0.8)
-    assert (frame["total"], frame["money_caught"], frame["money_caught_detail"]) == ("17", "51", "70% of 73")
+    assert (frame["total"], frame["money_caught"]) == ("17", "51")
     with pytest.raises(InputError, match="row 6 contains no value"):
         page.enter("Cost per false positive", "amount")
 
@@ -236,7 +236,7 @@ def test_a_rule_that_needs_an_infinite_threshold_is_not_met():
 
 
 def test_an_unreachable_minimum_reports_the_best_possible_value():
-    page = Page(binary_data([0, *TRUTH[1:]])).select_goal("Minimum precision or recall")
+    page = Page(binary_data([0, *TRUTH[1:]])).select_goal("Target for a metric")
     assert page.lead.startswith("Precision at least 90% (not met)")
     assert "No threshold reaches 90% precision" in page.text and "50%" in page.of(b.Sentence)[2].text
 
@@ -312,10 +312,7 @@ def test_each_class_has_its_own_threshold():
 def test_each_class_has_its_own_costs_and_the_recommendation_names_it():
     eight = Page(sample("digits"), Settings(label="8")).enter("Cost per false negative", 7)
     three = Page(eight.predictions, dataclasses.replace(eight.settings, label="3"))
-    assert (three.lead, eight.lead.startswith("“8” vs rest. Lowest cost")) == (
-        "“3” vs rest. Enter the cost of each type of error.",
-        True,
-    )
+    assert three.lead.startswith("“3” vs rest. Best F1") and eight.lead.startswith("“8” vs rest. Lowest cost")
     settings = three.enter("Cost per false negative", 2).settings
     assert (settings.costs_for("8").fn, settings.costs_for("3").fn) == (7, 2)
 

@@ -65,8 +65,8 @@ def test_a_threshold_tuned_under_one_filter_stays_fixed_under_another():
     )
     assert "tuned on the same data" in page.text
     test = Page(page.predictions, page.settings.with_filter(TEST))
-    assert "threshold 0.65489. Total cost is 40,810" in test.lead
-    assert "Total cost is 40,070" in test.text and "results are optimistic" not in test.text
+    assert "Current threshold: 0.65489. Total cost is 40,810" in test.lead
+    assert test.table("Results")["Total cost"][0] == "40,070" and "(0.65489) was tuned on" not in test.text
     everything = Page(page.predictions, page.settings.with_filter(Filter("split", ("validation", "test"))))
     assert "tuned on 20,000 of the same rows" in everything.text
 
@@ -77,7 +77,7 @@ def test_validation_and_test_results_are_shown_side_by_side():
         Page(predictions, Settings(costs=costs, tune_on=rows)) for rows in (None, NO_TUNING)
     )
     for page in (by_default, untuned.press("Tune where split is validation")):
-        table = page.table("At threshold 0.65489")
+        table = page.table("At the recommended threshold (0.65489)")
         assert (table["Validation set"][-2], table["Test set"][-2]) == ("39,540", "40,810")
 
 
@@ -102,7 +102,7 @@ def test_review_band_matches_the_published_equivocal_zone_and_changes_no_metric(
     assert banded["metrics"] == model(*options)["metrics"]
 
 
-def test_review_band_changes_the_total_only_if_reviews_have_a_cost():
+def test_review_band_counts_in_the_total_and_is_tuned_only_if_reviews_have_a_cost():
     rows = pd.read_csv(FRAUD)
     options = (
         FRAUD,
@@ -114,7 +114,9 @@ def test_review_band_changes_the_total_only_if_reviews_have_a_cost():
         "5%",
     )
     free, priced = model(*options), model(*options, "--review-cost", "2")
-    assert (free["cost"], free["review"]["rows"]) == (model(*options[:5])["cost"], 2000)
+    without_band = model(*options[:5])
+    assert (free["threshold"], free["review"]["rows"]) == (without_band["threshold"], 2000)
+    assert free["cost"] == without_band["cost"] - 150 * free["review"]["positives"]
     flagged, not_passed = (rows.y_score >= edge for edge in (priced["threshold"], priced["review"]["from"]))
     alarms, misses = (flagged & (rows.y_true == 0)).sum(), (~not_passed & (rows.y_true == 1)).sum()
     assert priced["cost"] == 10 * alarms + 150 * misses + 2 * (not_passed & ~flagged).sum()

@@ -68,12 +68,24 @@ def _fill_slots(part, row):
     return part
 
 
+def _row(panel):
+    """Return the slots at the panel's handles. With two, add up their terms as display/live/sums.js does."""
+    row = panel.stops.row(panel.value)
+    if panel.lower:
+        lower = panel.stops.row(panel.lower.value)
+        row |= {"$lower_place": lower["$place"], "$lower_text": lower["$text"]}
+        for slot, form in panel.lower.sums.items():
+            total = float(row[f"{slot}+"]) + float(lower[f"{slot}-"])
+            row[slot] = total if form == "number" else f"{total:.1%}" if form == "percent" else f"{total:.2f}"
+    return row
+
+
 def _leaves(blocks, row=None):
     for block in unfolded(blocks):
         yield _fill_slots(block, row)
         match block:
             case b.Panel():
-                yield from _leaves(block.blocks, block.stops.row(block.value))
+                yield from _leaves(block.blocks, _row(block))
             case b.Track(b.Chart() as above):
                 yield _fill_slots(above, row)
 

@@ -27,7 +27,7 @@ def with_costs():
         ("multilabel", "war", true_and_predicted("multilabel")[0].war, rows_of("multilabel").sharp_war),
     ],
 )
-def test_recommendation_tiles_and_rules_show_the_numbers_at_their_threshold(task, label, true, scores):
+def test_recommendation_columns_and_rules_show_the_numbers_at_their_threshold(task, label, true, scores):
     page = Page(
         "decide",
         task,
@@ -35,14 +35,12 @@ def test_recommendation_tiles_and_rules_show_the_numbers_at_their_threshold(task
     )
     best, *shown = page.text.numbers("threshold #. Recall is # and precision is #")
     assert shown == list(pick(rates(true, scores >= float(best)), ["Recall", "Precision"]).values())
-    counts = dict(
-        zip(
-            ("True positives", "False negatives", "False positives"),
-            outcomes(true, scores >= 0.5),
-            strict=False,
-        )
-    )
-    assert pick(page.tiles, counts) == counts
+    results, outcome_rows = page.table("Results"), page.table("Outcomes")
+    for column, threshold in (("Recommended", float(best)), ("Current", 0.5)):
+        names = ("True positives", "False negatives", "False positives")
+        assert [outcome_rows[name][column] for name in names] == [*outcomes(true, scores >= threshold)][:3]
+        expected = pick(rates(true, scores >= threshold), ["Recall", "Precision"]) | {"Threshold": threshold}
+        assert {name: results[name][column] for name in expected} == expected
     rules = page.table("Threshold rules")
     for row in rules.values():
         flagged = scores >= float(row["Threshold"])
@@ -67,7 +65,7 @@ def test_recommendation_tiles_and_rules_show_the_numbers_at_their_threshold(task
 )
 def test_each_cost_box_applies_to_the_outcome_in_its_label(box, total):
     page = Page("decide", "binary").after("Cost per false negative", 1).after(box, 10)
-    assert page.tiles["Total cost" if "Cost" in box else "Net gain"] == total
+    assert page.table("Results")["Total cost" if "Cost" in box else "Net gain"]["Current"] == total
 
 
 def test_lowest_cost_is_compared_with_flagging_none_and_all(with_costs):
@@ -76,11 +74,16 @@ def test_lowest_cost_is_compared_with_flagging_none_and_all(with_costs):
         "threshold #. Total cost is #, which is # less than flagging all rows"
     )
     assert shown == [cost(float(best)), flag_all - lowest]
-    assert [with_costs.details["False negatives"], with_costs.details["False positives"]] == [7 * FN, 2 * FP]
+    results = with_costs.table("Results")
+    assert [results[f"Cost of false {side}"]["Current"] for side in ("negatives", "positives")] == [
+        7 * FN,
+        2 * FP,
+    ]
+    assert results["Total cost"]["Recommended"] == lowest
     chart = with_costs.chart("Total cost by threshold")
     assert "lower is better" in chart.caption
     written = {text for text, _, _ in chart.words()}
-    assert written == {f"flag none {flag_none}", f"flag all {flag_all}", f"lowest {lowest}"}
+    assert written == {f"flag none {flag_none}", f"flag all {flag_all}", f"recommended {lowest}"}
 
 
 def test_observed_and_simulated_values_are_labelled_correctly(with_costs):

@@ -74,7 +74,7 @@ def icon_array_frame(groups: Sequence[Segment], sizes: Sequence[float], populati
         frame[f"{group.key}_legend"] = f"{group.name}: {frame[f'{group.key}_of_crowd']}"
         if number > end - start:
             not_drawn.append(f"{formatting.count(number - (end - start))} more {group.name.lower()}")
-    frame["crowd_caption"] = "Each square stands for one."
+    frame["crowd_caption"] = f"Each square is 1 in {formatting.count(population)}."
     if not_drawn:
         frame["crowd_caption"] += f" Not shown: {phrases.listed(not_drawn)}."
     return frame

@@ -1,5 +1,6 @@
 """Charts that share the slider's axis: the score distributions, and metrics against the threshold."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -17,6 +18,8 @@ from metrics.ranking import Ranking, break_even
 INSET = 11
 """Half the handle's width in pixels, as in live/track.css."""
 BINS = 50
+MIN_SIDE = 0.05
+"""One side of 0 is squeezed if it gets less than this share of a linear scale."""
 HANDLE = Slot(PLACE)
 
 
@@ -26,6 +29,8 @@ class Scale:
 
     scores: np.ndarray
     places: np.ndarray
+    labelled: tuple[float, ...] = ()
+    """The scores that get a tick, if the scale chooses them."""
 
     @classmethod
     def linear(cls, low: float, high: float) -> Self:
@@ -33,7 +38,25 @@ class Scale:
 
     @classmethod
     def of(cls, ranking: Ranking) -> Self:
-        return cls.linear(*slider_range(ranking))
+        """Return a linear scale, unless a long tail would squeeze most scores against one end, around 0."""
+        low, high = slider_range(ranking)
+        short_side = min(-low, high)
+        if 0 < short_side < MIN_SIDE * (high - low):
+            near_zero = ranking.counts_at(-short_side).flagged - ranking.counts_at(short_side).flagged
+            if near_zero > ranking.total / 2:
+                return cls.symmetric_log(low, high, short_side / 4)
+        return cls.linear(low, high)
+
+    @classmethod
+    def symmetric_log(cls, low: float, high: float, unit: float) -> Self:
+        """Return a scale that is linear within about `unit` of 0, and logarithmic beyond."""
+        first, last = np.arcsinh([low / unit, high / unit])
+        scores = unit * np.sinh(np.linspace(first, last, 200))
+        scores[[0, -1]] = low, high
+        exponents = range(math.ceil(math.log10(unit)), math.floor(math.log10(max(-low, high))) + 1)
+        powers = [sign * 10.0**power for power in exponents[:: 1 + len(exponents) // 7] for sign in (-1, 1)]
+        labelled = sorted(value for value in (0.0, *powers) if low <= value <= high)
+        return cls(scores, np.linspace(0, 1, len(scores)), tuple(labelled))
 
     def place(self, score: float) -> float:
         return float(np.interp(score, self.scores, self.places))
@@ -42,7 +65,9 @@ class Scale:
         return np.interp(places, self.places, self.scores)
 
     def ticks(self) -> Figure:
-        if len(self.scores) == 2:
+        if self.labelled:
+            values = list(self.labelled)
+        elif len(self.scores) == 2:
             values = round_values(float(self.scores[0]), float(self.scores[1]), 8)
         else:
             values = sorted({float(f"{score:.3g}") for score in self.at(np.linspace(0.05, 0.95, 6))})
@@ -99,7 +124,7 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
         ),
     ]
     caption = (
-        "Scores by true class, scaled separately. Scores at or above the threshold are predicted positive."
+        "Scores of each true class, on its own vertical scale. Those at or above the threshold are flagged."
     )
     layout = track_layout(scale, theme.bare_axis(-1.25, 1.35))
     edges = scale.at(np.linspace(0, 1, BINS + 1))

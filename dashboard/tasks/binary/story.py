@@ -8,6 +8,7 @@ from dashboard.display.blocks import Grid, HtmlBlock, Sentence, Slot
 from dashboard.display.charts.curves import pr_chart, roc_chart
 from dashboard.display.charts.icon_array import Segment
 from dashboard.display.charts.matrix import matrix_chart, matrix_frame
+from dashboard.display.charts.scores import Scale
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_stops
 from dashboard.evaluation import Evaluation
@@ -84,6 +85,7 @@ def _slider(evaluation: Evaluation, costs: CostSummary | None) -> Slider:
     return Slider(
         values=round_stops(evaluation.ranking),
         format=format_threshold,
+        place=Scale.of(evaluation.ranking).place if per_row else None,
         name=evaluation.model.name,
         label="Threshold",
         question="What if we flagged more, or fewer?",

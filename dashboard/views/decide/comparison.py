@@ -190,7 +190,10 @@ def tables(
         results[LOWER_TEXT], counts["review_rows"] = "Review from", f"Reviewed{limit}"
     if summary:
         results |= _money_labels(summary, has_band=has_band)
-        counts |= metrics | ({"money_caught": "Amount detected"} if _amount_column(summary) else {})
+        counts |= metrics
+        if column := _amount_column(summary):
+            at_stake = summary.format_money(summary.ledger.amounts[column].positives)
+            counts["money_caught"] = f"Amount detected, of {at_stake}"
     else:
         results |= metrics
     return [

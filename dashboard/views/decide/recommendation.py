@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import chain, islice
 
 from dashboard import phrases
 from dashboard.display import formatting
@@ -12,7 +11,7 @@ from dashboard.evaluation.cautions import SMALL_CLASS_SIZE, auc_is_near_chance, 
 from dashboard.evaluation.money import CostSummary, cost_summary, effective_costs
 from dashboard.evaluation.rules import RuleResult, live_rule_of, rule_in_use, rule_name, try_rule
 from dashboard.evaluation.thresholds import band_counts, displayed_threshold
-from dashboard.evaluation.tuning import selection_bias_warning, tuned_on
+from dashboard.evaluation.tuning import selection_bias_warning, threshold_origin, tuned_on
 from dashboard.evaluation.verdicts import sentences
 from dashboard.findings import Finding
 from dashboard.views.decide.goals import COST_GOAL, apply_button, is_in_use, selected_goal
@@ -90,20 +89,33 @@ def _origin(evaluation: Evaluation, result: RuleResult, best: Evaluation) -> str
     return f"{basis} {current}, from “{rule_name(rule, effective_costs(evaluation), confidence)}”."
 
 
+def _was_tuned_elsewhere(evaluation: Evaluation, result: RuleResult, best: Evaluation) -> bool:
+    """Return whether the same rule chose the current threshold on other data, and now differs."""
+    is_same_rule = rule_in_use(evaluation) == (result.rule, result.confidence)
+    return is_same_rule and not is_in_use(evaluation, result) and tuned_on(evaluation) != tuned_on(best)
+
+
 def recommendation(evaluation: Evaluation, result: RuleResult) -> list[Block]:
-    """Return the headline, which always describes the recommended threshold, and the button that uses it."""
+    """Return the headline, and the button that uses the recommended threshold."""
     if (best := result.evaluation) is None:
         return [_lead(evaluation, f"{result.label}: no threshold found."), Sentence(result.note, "info")]
     button = f"Use {displayed_threshold(best)}" if result.met else f"Use {displayed_threshold(best)} anyway"
     if is_in_use(evaluation, result):
         button = "✓ In use"
-    caption = _origin(evaluation, result, best)
+    headline, caption = _headline(result, best), _origin(evaluation, result, best)
+    if _was_tuned_elsewhere(evaluation, result, best):
+        # Its result here is a fair test, which tuning it again would not be.
+        current = f"Current threshold: {displayed_threshold(evaluation)}."
+        headline = sentences(current, _result(evaluation, result.rule))
+        caption = sentences(
+            threshold_origin(evaluation), f"Tuning on this data would give {displayed_threshold(best)}."
+        )
     if selected_goal(evaluation) is COST_GOAL and not result.rule.costs:
         caption = sentences("Enter your costs below to get the threshold with the lowest cost.", caption)
     if result.rule.kind == "cost" and best.review_from is not None and best.settings.review_cost is None:
         caption = sentences(caption, "With no cost per review, it is chosen as if there were no band.")
     action = Inline([apply_button(evaluation, result, button), Sentence(caption, "caption")])
-    return [_lead(evaluation, _headline(result, best)), action, *_notes(result)]
+    return [_lead(evaluation, headline), action, *_notes(result)]
 
 
 def _notes(result: RuleResult) -> list[Sentence]:
@@ -136,6 +148,6 @@ def tuning_warnings(evaluation: Evaluation, result: RuleResult) -> Iterator[Find
     if 0 < (minority := min(positives, negatives)) < SMALL_CLASS_SIZE:
         count = formatting.counted(minority, "positive" if positives <= negatives else "negative")
         yield Finding.warning("few-of-a-class", f"With only {count} to tune on, the threshold is imprecise.")
-    is_new = result.evaluation is not None and not is_in_use(evaluation, result)
-    thresholds = [result.evaluation, evaluation] if result.evaluation and is_new else [evaluation]
-    yield from islice(chain.from_iterable(map(selection_bias_warning, thresholds)), 1)
+    yield from selection_bias_warning(evaluation)
+    if result.evaluation and result.evaluation.threshold != evaluation.threshold:
+        yield from selection_bias_warning(result.evaluation)

@@ -24,7 +24,7 @@ SENTENCES: dict[str, str] = {
     "accuracy": "The model is right for {value} of all {rows}.",
     "balanced_accuracy": "If all categories were equally common, it would be right {value} of the time.",
     "f1": "On a combined score for catching cases and avoiding false alarms, it gets {value}.",
-    "roc_auc": "It scores {percent} for ranking the right {rows} first. A random order scores 50%.",
+    "roc_auc": "Its ranking score is {out_of_100} out of 100. A random order scores 50.",
     "average_precision": "Averaged over all thresholds, {percent} of the flagged {rows} really {positive}.",
     "bep": "With equal numbers of false alarms and missed cases, it catches {value}.",
     "top_2_accuracy": "The right category is among its top two guesses for {value} of {rows}.",
@@ -36,12 +36,12 @@ SENTENCES: dict[str, str] = {
     "median_absolute_error": "Half of the estimates are off by {value} or less.",
     "rmse": "With extra weight on large errors, the typical error is {value}.",
     "max_error": "The worst estimate is off by {value}.",
-    "bias": "Estimate minus actual value averages {value}. Above zero, the estimates run high.",
+    "bias": "On average, the estimates are neither too high nor too low.",
     "mape": "On average, an estimate is off by {value} of the actual value.",
     "wape": "The errors add up to {value} of the actual total.",
     "r2": "The model explains {percent} of the variation in the actual values.",
     "ari": "Its groups match the true categories with a score of {value}. Random is 0 and perfect is 1.",
-    "ami": "On how much a group reveals about the category, it scores {value}. Random is 0 and perfect is 1.",
+    "ami": "A case's group reveals its category with a score of {value}. Random is 0 and perfect is 1.",
     "purity": "Naming each group after its most common category would be right for {value} of {rows}.",
     "bleu": "It scores {value} for matching words and short phrases in the reference text.",
     "rouge_1": "On average, {value} of the words match the reference text.",
@@ -78,11 +78,13 @@ def explain_value(story: Story, metric: Metric, value: float, wording: Wording) 
         return f"This cannot be calculated, because {reason}."
     if metric.key == "r2" and value < 0:
         return "The model does worse than always guessing the average."
+    if metric.key == "bias" and value:
+        size = format_value(metric, abs(value), wording)
+        return f"On average, the estimates are {size} too {'high' if value > 0 else 'low'}."
     if (template := story.sentences.get(metric.key) or SENTENCES.get(metric.key)) is None:
         return metric.meaning
-    return template.format(
-        **vars(wording), value=format_value(metric, value, wording), percent=formatting.percent(value)
-    )
+    text, percent = format_value(metric, value, wording), formatting.percent(value)
+    return template.format(**vars(wording), value=text, percent=percent, out_of_100=percent.removesuffix("%"))
 
 
 def format_range(metric: Metric, interval: Interval, wording: Wording) -> str:
