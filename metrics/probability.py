@@ -37,7 +37,10 @@ class Probabilities:
 
 
 def losses(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's log loss and squared error."""
+    """Return each row's log loss and squared error. For multilabel data they are means over the labels."""
+    if truth.ndim == 2:
+        by_label = losses(truth.ravel(), scores.ravel())
+        return by_label[0].reshape(truth.shape).mean(axis=1), by_label[1].reshape(truth.shape).mean(axis=1)
     if scores.ndim == 1:
         squared = np.square(scores - truth)
         p_true = np.abs(scores - ~truth)

@@ -54,17 +54,19 @@ _FIXED_EDGES = np.array([0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1]
 
 
 class ErrorPattern(Enum):
-    """A kind of miscalibration: its headline, its headline for top-class confidence, and its lay summary."""
+    """A kind of miscalibration: its headline and its lay summary, each also for top-class confidence."""
 
     TOO_HIGH = (
         "Miscalibrated: probabilities are too high.",
         "Miscalibrated: the model is overconfident.",
         "The model's probabilities are too high.",
+        "The model is right less often than it claims.",
     )
     TOO_LOW = (
         "Miscalibrated: probabilities are too low.",
         "Miscalibrated: the model is underconfident.",
         "The model's probabilities are too low.",
+        "The model is right more often than it claims.",
     )
     TOO_EXTREME = (
         "Miscalibrated: probabilities are too extreme.",
@@ -87,8 +89,11 @@ class ErrorPattern(Enum):
         "Some of the model's probabilities are far off.",
     )
 
-    def __init__(self, headline: str, top_class_headline: str, lay_summary: str) -> None:
-        self.headline, self.top_class_headline, self.lay_summary = headline, top_class_headline, lay_summary
+    def __init__(
+        self, headline: str, top_class_headline: str, lay_summary: str, top_class_lay_summary: str = ""
+    ) -> None:
+        self.texts = headline, lay_summary
+        self.top_class_texts = top_class_headline, top_class_lay_summary or lay_summary
 
 
 def _uses_top_class(evaluation: Evaluation) -> bool:
@@ -195,6 +200,8 @@ def calibration_verdict(forecast: CalibrationData) -> Verdict:
     if forecast.searched == 1:
         return with_class_label(verdict, forecast.evaluation.predictions.label)
     label = phrases.clipped(forecast.evaluation.classes[1], 40)
+    if verdict.outcome == INCONCLUSIVE:
+        return verdict.labelled(f"Label most in doubt, “{label}”", f"The label most in doubt is “{label}”.")
     return verdict.labelled(f"Worst label, “{label}”", f"The least reliable label is “{label}”.")
 
 
@@ -215,14 +222,14 @@ def _verdict(forecast: CalibrationData) -> Verdict:
     outcome = outcome_of(error, upper_bound, p, tolerance)
     numbers = (
         f"Mean calibration error is {formatting.percentage_points(error)} "
-        f"(95% CI up to {formatting.two_digits(100 * min(upper_bound, 1))}, {p_equals(p)})."
+        f"(upper 95% limit {formatting.two_digits(100 * min(upper_bound, 1))}, {p_equals(p)})."
     )
     details = _method(forecast, len(bins), tolerance, bin_tolerance)
 
     def miscalibrated(pattern: ErrorPattern, example_bin: ReliabilityBin) -> Verdict:
         example, lay_example = _example(evaluation, example_bin)
-        headline = pattern.top_class_headline if _uses_top_class(evaluation) else pattern.headline
-        lay_summary = sentences(pattern.lay_summary, lay_example)
+        headline, lay_headline = pattern.top_class_texts if _uses_top_class(evaluation) else pattern.texts
+        lay_summary = sentences(lay_headline, lay_example)
         return Verdict(FAULT, headline, sentences(numbers, example), details, lay_summary)
 
     if outcome == FAULT:
@@ -240,8 +247,9 @@ def _verdict(forecast: CalibrationData) -> Verdict:
     limit, (example, lay_example) = scarcity(evaluation), _example(evaluation, _most_influential(bins))
     return Verdict(
         INCONCLUSIVE,
-        "Slightly miscalibrated.",
-        f"{numbers} With {limit.text}, it is unclear whether the error exceeds the tolerance.",
+        "Miscalibrated, by an uncertain amount.",
+        f"{numbers} With {limit.text}, it may be above or below the tolerance of "
+        f"{formatting.percentage_points(tolerance)}.",
         sentences(example, details),
         f"The model's probabilities are somewhat off. {lay_example} "
         f"With {limit.lay_text}, we cannot tell whether that matters.",
@@ -258,8 +266,9 @@ def _inconclusive(evaluation: Evaluation, numbers: str, details: str) -> Verdict
 
 def _method(forecast: CalibrationData, n_bins: int, tolerance: float, bin_tolerance: float) -> str:
     parts = [
-        "Mean calibration error is the weighted mean difference between predicted probability and observed "
-        f"frequency over {formatting.counted(n_bins, 'bin')}. Unlike ECE, it excludes sampling noise.",
+        "Mean calibration error is the debiased ECE: the weighted mean difference between predicted "
+        f"probability and observed frequency over {formatting.counted(n_bins, 'adaptive bin')}, "
+        "minus the part that is expected from sampling noise.",
         "The p-value tests the hypothesis of perfect calibration.",
         f"The tolerance is {tolerance_text(tolerance)} ({formatting.percentage_points(tolerance)}) "
         f"for the mean error, and {tolerance_text(bin_tolerance)} for the error in any one bin.",

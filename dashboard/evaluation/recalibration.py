@@ -90,10 +90,7 @@ def before_calibration(evaluation: Evaluation) -> Evaluation | None:
 
 
 def _mean_over_labels(truth: np.ndarray, scores: np.ndarray) -> sources.Summarise:
-    log_loss, brier = (
-        loss.reshape(truth.shape).mean(axis=1) for loss in losses(truth.ravel(), scores.ravel())
-    )
-    return partial(Probabilities.of_losses, (log_loss, brier))
+    return partial(Probabilities.of_losses, losses(truth, scores))
 
 
 def _losses_source(evaluation: Evaluation) -> sources.Source:

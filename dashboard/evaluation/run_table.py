@@ -11,10 +11,11 @@ from dashboard.display import formatting
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.comparisons import Comparison, is_comparable, relative_to
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.rules import live_rule_of
+from dashboard.evaluation.rules import LABEL_FREE_RULES, live_rule_of
 from dashboard.evaluation.run_scores import AllRuns, all_runs
 from dashboard.evaluation.run_tests import RunDesign, ScoredRun
 from dashboard.evaluation.scarcity import scarcity
+from dashboard.evaluation.verdicts import sentences
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.units import with_unit_findings
@@ -78,6 +79,10 @@ class RunTable:
     threshold_note: str
     """A sentence on how the thresholds were set, if the metric depends on them."""
     warnings: tuple[Finding, ...]
+    run_noun: str = "run"
+    """It is "fold" if the runs are the folds of one cross-validation."""
+    method_header: str = "Method"
+    """It is "Model" if the file has a column for each model, and no column of methods."""
 
     def with_tolerance(self, tolerance: float | None) -> Self:
         columns = {
@@ -104,15 +109,25 @@ def _tables(
     _: Predictions, runs: AllRuns, ids: tuple[str, ...], metrics: tuple[Metric, ...]
 ) -> list[RunTable]:
     columns: dict[Metric, dict[str, RunColumn]] = {metric: {} for metric in metrics}
+    noun = "fold" if runs.experiment.folds and not runs.experiment.seeds else "run"
     for dataset in runs.datasets:
         design = runs.design(dataset)
         expected = runs.expected_runs(dataset)
         for metric in metrics:
-            columns[metric][dataset] = _column(metric, expected, design)
+            columns[metric][dataset] = _column(metric, expected, design, noun)
     evaluations = [run.evaluation for run in runs.by_run.values() if run]
     warnings = (*_repeated_id_warning(evaluations[0].predictions, ids), *runs.findings)
+    header = "Method" if runs.experiment.method else "Model"
     return [
-        RunTable(metric, runs.methods, columns[metric], _threshold_note(evaluations, metric), warnings)
+        RunTable(
+            metric,
+            runs.methods,
+            columns[metric],
+            _threshold_note(evaluations, metric),
+            warnings,
+            noun,
+            header,
+        )
         for metric in metrics
     ]
 
@@ -133,9 +148,15 @@ def _repeated_id_warning(run: Predictions, ids: tuple[str, ...]) -> Iterator[Fin
 
 def _threshold_note(evaluations: Sequence[Evaluation], metric: Metric) -> str:
     runs = [run for run in evaluations if run.has_threshold and run.summary_type(metric) is Counts]
-    if not runs:
-        return ""
+    single = [run for run in runs if not run.model.expected_costs]
+    per_row = "An expected saving flags a row if it is at least 0." if len(single) < len(runs) else ""
+    return sentences(_single_threshold_note(single) if single else "", per_row)
+
+
+def _single_threshold_note(runs: Sequence[Evaluation]) -> str:
     if rule := next(filter(None, map(live_rule_of, runs)), None):
+        if rule.kind in LABEL_FREE_RULES:
+            return f"Each run's threshold was set by the rule {rule}, which uses no labels."
         if runs[0].predictions.validation is not None:
             return f"Each run's threshold was chosen by the rule {rule} on its validation set."
         return (
@@ -153,7 +174,7 @@ def run_comparison(
     return Comparison.of(a, b, metric, test, p, winner, best_value)
 
 
-def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDesign) -> RunColumn:
+def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDesign, noun: str) -> RunColumn:
     runs: dict[str, dict[str, ScoredRun]] = {method: {} for method in expected}
     for (method, name), run in design.runs.items():
         if math.isfinite(run.evaluation.value(metric.key)):
@@ -183,5 +204,5 @@ def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDe
     limits = [scarcity(run.evaluation, metric) for run in runs[best[0]].values()]
     sample_size = min(limits).text
     if len(limits) > 1:
-        sample_size = f"{len(limits)} runs (the smallest has {sample_size})"
+        sample_size = f"{len(limits)} {noun}s (the smallest has {sample_size})"
     return RunColumn(entries, best, relative_to(tests, best[0]), tuple(notes), sample_size)

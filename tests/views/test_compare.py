@@ -94,7 +94,7 @@ def test_crossing_curves_say_where_each_wins_and_fall_back_on_area_bep_and_f1():
     models = evaluate(ranked(a="+--+", b="-++-"), DEFAULTS).for_each_model()
     assert describe_dominance(*models) == (
         "The curves cross. a leads at recall 0 to 0.5. b leads at recall 0.5 to 1. "
-        "They tie on ROC AUC, BEP and F1. a has the higher PR AUC. "
+        "They tie on ROC AUC, BEP and F1. a has the higher average precision. "
         "These leads are not tested for significance."
     )
 

@@ -446,5 +446,5 @@ def test_threshold_origin_is_explained_in_lay_words(threshold, origin):
 def test_technical_warnings_are_replaced_by_their_lay_text():
     settings = Settings(wording=Wording(rows="emails", positive="are spam"))
     _, text = first_screen(sample("twenty"), settings)
-    assert text.numbers("imprecise: the data has only # of the emails that are spam") == [8]
+    assert text.numbers("imprecise: only # of the # emails are spam") == [8, 20]
     assert "recall" not in text.lower()

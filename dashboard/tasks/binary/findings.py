@@ -13,9 +13,10 @@ from dashboard.evaluation.cautions import (
     has_multiple_classes,
     suspiciously_good,
 )
+from dashboard.evaluation.deployment import probability_model
 from dashboard.evaluation.money import effective_costs
 from dashboard.evaluation.recalibration import recalibration_findings
-from dashboard.evaluation.thresholds import scale_mismatch_warning
+from dashboard.evaluation.thresholds import capacity_warning, scale_mismatch_warning
 from dashboard.evaluation.tuning import selection_bias_warning, split_overlap_warning
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import Predictions
@@ -37,7 +38,10 @@ def result_findings(evaluation: Evaluation) -> Iterator[Finding]:
     if isinstance(threshold := evaluation.chosen_threshold, int | float):
         yield from scale_mismatch_warning(evaluation, threshold)
     yield from binned_scores.findings(evaluation)
-    yield from _auc_below_half(evaluation)
+    # Calibration corrects the direction of the scores, so flipping them would change nothing.
+    if probability_model(evaluation).model.fit is None:
+        yield from _auc_below_half(evaluation)
+    yield from capacity_warning(evaluation)
     if evaluation.settings.review_from is not None and evaluation.review_from == evaluation.threshold:
         text = "The review band is empty, because its lower edge is not below the threshold."
         yield Finding.warning("empty-band", text, audience="analyst")
@@ -46,7 +50,8 @@ def result_findings(evaluation: Evaluation) -> Iterator[Finding]:
         evaluation.ranking.positives and not point.exact and evaluation.ranking.upper_bounds is None
     )
     if is_interpolated and evaluation.chosen_threshold != "bep":
-        score = formatting.exact(point.threshold).replace("inf", "∞")
+        written = formatting.number if evaluation.model.source else formatting.exact
+        score = written(point.threshold).replace("inf", "∞")
         text = (
             f"The break-even point is interpolated. Scores are tied at {score}, "
             "so no threshold makes precision equal recall."
@@ -112,11 +117,9 @@ def cautions(evaluation: Evaluation) -> Iterator[Finding]:
         )
         wording = evaluation.wording
         lay_text = (
-            f"These results are imprecise: the data has only {formatting.count(positives)} of the "
-            f"{wording.rows} that {wording.positive}."
-            if positives <= negatives
-            else f"These results are imprecise: the data has only {formatting.count(negatives)} of the "
-            f"{wording.rows} that should not be flagged."
+            f"These results are imprecise: only {formatting.count(minority_size)} of the "
+            f"{evaluation.count_of_rows(positives + negatives)} "
+            f"{wording.positive if positives <= negatives else 'should not be flagged'}."
         )
         yield Finding.warning("few-of-a-class", text).with_lay_text(lay_text)
     yield from few_distinct_scores(evaluation)

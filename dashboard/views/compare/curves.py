@@ -15,9 +15,10 @@ from dashboard.tasks.common.threshold_slider import BANDS, band_traces, curves_o
 from dashboard.views.compare import charts
 from metrics.uncertainty import DominanceRange, dominance_ranges
 
-TIE_BREAKERS = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "bep": "BEP", "f1": "F1"}
+TIE_BREAKERS = {"roc_auc": "ROC AUC", "average_precision": "average precision", "bep": "BEP", "f1": "F1"}
 """The metrics that are reported when neither model's curves dominate."""
 MAX_STRIPS = 3
+ALMOST_EVERY_RECALL = 0.98
 MAX_NAMED_RANGES, MIN_NAMED_WIDTH = 2, 0.05
 
 
@@ -75,6 +76,9 @@ def describe_dominance(a: Evaluation, b: Evaluation) -> str:
     if len(ranges) == 1:
         better, worse = (first, second) if ranges[0].first else (second, first)
         return f"{better} dominates {worse} on this data: it has no more false positives at any recall."
+    for name, is_first in ((first, True), (second, False)):
+        if sum(lead.end - lead.start for lead in ranges if lead.first == is_first) >= ALMOST_EVERY_RECALL:
+            return f"{name} leads at almost every recall. This lead is not tested for significance."
     return sentences(
         "The curves cross.",
         _describe_leads(first, [lead for lead in ranges if lead.first]),

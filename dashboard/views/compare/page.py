@@ -40,6 +40,8 @@ from dashboard.views.compare.controls import metric_choice, tolerance_button, to
 from dashboard.views.compare.runs import runs_blocks
 from dashboard.views.compare.tables import all_pairs, pair_table, values_table
 from metrics.catalogue import Metric
+from metrics.class_rankings import ClassRankings
+from metrics.ranking import Ranking
 
 PAIR = Option("compare_pair", "")
 REFERENCE = Option("compare_baseline", "")
@@ -68,7 +70,14 @@ def compare(evaluation: Evaluation) -> list[Block]:
         same_task = (key for key, sample in SAMPLES.items() if sample.task == evaluation.task.name)
         return [SampleOffer(text, next(same_task, DEFAULT_SAMPLE))]
     table = Deferred(partial(runs_blocks, evaluation, [], with_tolerance=False))
-    by_fold = [Fold("Mean and SD over the folds", lambda: [table])] if experiment and experiment.folds else []
+    note = Sentence(
+        "This test also allows for variation between training sets, "
+        "so it can differ from the test on the pooled rows above.",
+        "caption",
+    )
+    by_fold = (
+        [Fold("Mean and SD over the folds", lambda: [note, table])] if experiment and experiment.folds else []
+    )
     return [*_model_comparison(evaluation, picker), *by_fold]
 
 
@@ -102,12 +111,25 @@ def _page(evaluation: Evaluation, picker: Sequence[Block]) -> list[Block]:
     findings = [*curves.all_at_chance(evaluation), *evaluation.findings_on("intervals")]
     return [
         *summary,
+        *_calibration_caveat(evaluation, primary),
         *finding_blocks([*findings, *mixed_thresholds_warning(evaluation)]),
         *([Inline(switches)] if switches else []),
         *(control for control in controls if not isinstance(control, Switch)),
         *results,
         *_notes(evaluation),
     ]
+
+
+def _calibration_caveat(evaluation: Evaluation, primary: Metric | None) -> list[Block]:
+    """Say that a ranking metric cannot show what calibration is for."""
+    is_ranking = primary is not None and evaluation.summary_type(primary) in (Ranking, ClassRankings)
+    if not (is_ranking and any(model.fit for model in evaluation.predictions.models)):
+        return []
+    text = (
+        "Calibration changes the probabilities, and can lower a ranking metric slightly through ties and "
+        "cross-fitting. Judge it by the Brier score or the log loss."
+    )
+    return [Sentence(text, "caption")]
 
 
 def _other_metrics(board: Scoreboard, primary: Metric, progress: Progress) -> list[Block]:

@@ -9,7 +9,7 @@ from dashboard.display.export import data_frame, to_csv
 from dashboard.display.paper import DAGGER, DOUBLE_DAGGER, PaperCell, PaperTable, to_latex, to_markdown
 from dashboard.evaluation.comparisons import is_comparable
 from dashboard.evaluation.run_table import RunColumn, RunEntry, RunTable
-from dashboard.evaluation.verdicts import FAULT, INCONCLUSIVE, NO_FAULT, Verdict, sentences
+from dashboard.evaluation.verdicts import FAULT, INCONCLUSIVE, NO_FAULT, Verdict, sentences, tolerance_text
 
 MISSING = "missing"
 MAX_SCORE_DECIMALS = 4
@@ -28,12 +28,12 @@ def _decimals(table: RunTable, column: RunColumn) -> int:
     return max(decimals, 0) if is_unbounded else min(max(decimals, 3), MAX_SCORE_DECIMALS)
 
 
-def _entry_text(entry: RunEntry, decimals: int) -> str:
+def _entry_text(entry: RunEntry, decimals: int, noun: str) -> str:
     if not entry.values:
         return MISSING
     text = " ± ".join(f"{value:z,.{decimals}f}" for value in (entry.mean, entry.sd) if not math.isnan(value))
     runs = len(entry.values)
-    return f"{text} ({runs} of {runs + len(entry.missing)} runs)" if entry.missing else text
+    return f"{text} ({runs} of {runs + len(entry.missing)} {noun}s)" if entry.missing else text
 
 
 def _test_notes(table: RunTable) -> list[str]:
@@ -50,7 +50,8 @@ def _test_notes(table: RunTable) -> list[str]:
 
 def paper_table(table: RunTable, decimals: int | None = None) -> PaperTable:
     def cell(column: RunColumn, method: str) -> PaperCell:
-        text = _entry_text(column.entries[method], _decimals(table, column) if decimals is None else decimals)
+        digits = _decimals(table, column) if decimals is None else decimals
+        text = _entry_text(column.entries[method], digits, table.run_noun)
         if method in column.not_significantly_worse:
             text += DAGGER
         elif method in column.untested:
@@ -60,7 +61,7 @@ def paper_table(table: RunTable, decimals: int | None = None) -> PaperTable:
     columns = table.columns.values()
     rows = [[PaperCell(method), *(cell(column, method) for column in columns)] for method in table.methods]
     return PaperTable(
-        ["Method", *(name or table.metric.name for name in table.columns)], rows, _caption(table)
+        [table.method_header, *(name or table.metric.name for name in table.columns)], rows, _caption(table)
     )
 
 
@@ -71,7 +72,7 @@ def _caption(table: RunTable) -> str:
     entries = (entry for column in columns for entry in column.entries.values() if entry.values)
     n_runs = {len(entry.values) + len(entry.missing) for entry in entries} or {1}
     span = " to ".join(map(str, sorted({min(n_runs), max(n_runs)})))
-    parts = [f"{title}: mean ± sample SD over {span} runs." if max(n_runs) > 1 else f"{title}."]
+    parts = [f"{title}: mean ± sample SD over {span} {table.run_noun}s." if max(n_runs) > 1 else f"{title}."]
     if any(column.best for column in columns):
         parts.append("The best result is in bold.")
         parts.append(f"{DAGGER} Not significantly different from the best (p ≥ 0.05, Holm-corrected).")
@@ -102,7 +103,8 @@ def runs_verdict(table: RunTable) -> Verdict:
         numbers = f"{significance} The smallest lead is on {dataset}: {difference}."
         lay_summary = f"Best on average: {_best_methods(ranked)}. {lay_significance}"
     if test.outcome == INCONCLUSIVE and not test.winner and not test.reason:
-        numbers += f" Inconclusive with {column.sample_size}."
+        margin = tolerance_text(test.tolerance)
+        numbers += f" With {column.sample_size}, a difference of over {margin} cannot be ruled out."
     details = sentences(
         *_test_notes(table),
         "The p-values are corrected for multiple comparisons within each dataset (Holm); "

@@ -128,7 +128,7 @@ def _tests_against_best(table: RunTable) -> list[Block]:
     )
     return [
         Table(
-            ["Dataset", "Method", *TEST_HEADER],
+            ["Dataset", table.method_header, *TEST_HEADER],
             rows,
             caption=caption,
             text_columns=(0, 1, 2, 6),

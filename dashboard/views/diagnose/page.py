@@ -53,13 +53,17 @@ def _page(evaluation: Evaluation, progress: Progress) -> list[Block]:
         headline = Sentence(task.main_error(evaluation) if task.main_error else WORST_ROWS, "lead")
         columns = [calibration.beside[:1], calibration.beside[1:]]
         groups = SampleOffer(NO_GROUPS, "churn")
-    if calibration.offer:
+    controls = [*picker, *by_group.controls(evaluation, view), *calibration.controls]
+    # The offer joins a line that the page has anyway.
+    if calibration.offer and controls:
+        controls.append(Inline(calibration.offer))
+    elif calibration.offer:
         headline = Inline([headline, *calibration.offer])
     return [
         UpdatedOnRelease(
             [headline, *calibration.verdict, *finding_blocks(evaluation.findings_on("cautions"))]
         ),
-        Toolbar([*picker, *by_group.controls(evaluation, view), *calibration.controls]),
+        Toolbar(controls),
         *live,
         UpdatedOnRelease(
             [

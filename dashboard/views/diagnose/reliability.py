@@ -40,7 +40,7 @@ class CalibrationSection:
     """The section's blocks, by where they go on the page."""
 
     offer: Sequence[Button] = ()
-    """With no verdict to put it beside, the button that calibrates goes beside the page's headline."""
+    """The button that calibrates, if there is no verdict to put it beside."""
     verdict: Sequence[HtmlBlock] = ()
     controls: Sequence[Block] = ()
     beside: Sequence[HtmlBlock] = ()
@@ -89,8 +89,8 @@ def _verdicts(evaluation: Evaluation, forecast: CalibrationData) -> list[HtmlBlo
 def _metric_tiles(forecast: CalibrationData, before: Evaluation | None) -> Tiles:
     noise = calibration.reliability_diagram(forecast.evaluation, "width", forecast.searched).null_ece
     details = {
-        "ece": f"10 uniform bins; up to {formatting.number(noise)} from sampling noise",
-        forecast.brier: f"no-skill baseline: {formatting.number(forecast.baseline_brier)}",
+        "ece": f"10 uniform bins; up to {formatting.number(noise)} even if calibrated",
+        forecast.brier: f"baseline (no skill): {formatting.number(forecast.baseline_brier)}",
     }
     if before:
         values_before = before.values([*details, "log_loss"])
@@ -102,7 +102,10 @@ def _metric_tiles(forecast: CalibrationData, before: Evaluation | None) -> Tiles
 def _regression_tiles(forecast: CalibrationData) -> Tiles:
     fits = calibration.slope_and_intercepts(forecast.evaluation)
     coefficients = {
-        "Calibration slope": (fits.slope, "Ideally 1. Below 1, the probabilities are too extreme."),
+        "Calibration slope": (
+            fits.slope,
+            "Ideally 1. The probabilities are too extreme below 1, and too moderate above.",
+        ),
         "Intercept fitted with the slope": (
             fits.joint_intercept,
             "Ideally 0. The corrected log-odds are this intercept + slope × logit(score).",
@@ -110,7 +113,7 @@ def _regression_tiles(forecast: CalibrationData) -> Tiles:
         "Calibration-in-the-large": (
             fits.in_the_large,
             "The intercept of a separate fit with the slope fixed at 1. "
-            "Below 0, the probabilities are too high on average.",
+            "On average, the probabilities are too high below 0, and too low above.",
         ),
     }
     tiles = [
