@@ -117,7 +117,7 @@ def try_rule(evaluation: Evaluation, rule: Rule, confidence: float | None = None
     if math.isnan(choice.threshold):
         return RuleResult(rule, confidence, name, None, False, choice.note)
     if chosen_edge is None:
-        trial = with_band_from(moved_band_edge(evaluation, trial.threshold))
+        trial = with_band_from(moved_band_edge(evaluation, trial))
     point, ranking = trial.operating_point, trial.tuning_evaluation.ranking
     # The app replaces an infinite threshold with a finite one, which may flag different rows.
     met = choice.met and ranking.counts_at(point.threshold) == ranking.counts_at(choice.threshold)

@@ -202,6 +202,11 @@ def _edge_for_capacity(evaluation: Evaluation, threshold: float, capacity: str) 
     return edge_for_capacity(evaluation.ranking, threshold, _capacity_in_rows(evaluation.ranking, capacity))
 
 
+@cached
+def _edge_for_size(evaluation: Evaluation, threshold: float, rows: float) -> float:
+    return edge_for_size(evaluation.ranking, threshold, rows)
+
+
 def with_review_band(evaluation: Evaluation, point: OperatingPoint) -> OperatingPoint:
     """Add the review band. Its lower edge comes from the rule, the user or the capacity, in that order."""
     edge, capacity = point.review_from, evaluation.settings.review_capacity
@@ -216,20 +221,20 @@ def with_review_band(evaluation: Evaluation, point: OperatingPoint) -> Operating
     )
 
 
-def moved_band_edge(evaluation: Evaluation, threshold: float) -> float | None:
-    """Return the lower edge of the review band once a rule moves the threshold, so that it is not emptied.
+def moved_band_edge(evaluation: Evaluation, moved: Evaluation) -> float | None:
+    """Return the lower edge that puts the review band under the threshold of `moved`, for the same workload.
 
-    A band with a capacity fills it again. Any other keeps its edge if it can, and otherwise its size.
+    A band with a capacity fills it again, and any other keeps its number of rows.
     """
-    edge, tuner = evaluation.review_from, evaluation.tuning_evaluation
-    if edge is None or threshold == evaluation.threshold:
+    edge, threshold, tuner = evaluation.review_from, moved.threshold, moved.tuning_evaluation
+    if edge is None or (moved.model is evaluation.model and threshold == evaluation.threshold):
         return edge
     if (capacity := evaluation.settings.review_capacity) is not None:
         return _edge_for_capacity(tuner, threshold, capacity)
-    if band_counts(tuner.ranking, edge, threshold)[0]:
-        return edge
-    size, _ = band_counts(tuner.ranking, edge, evaluation.threshold)
-    return min(nearest_finite(tuner.ranking, edge_for_size(tuner.ranking, threshold, size)), threshold)
+    size, _ = band_counts(evaluation.tuning_evaluation.ranking, edge, evaluation.threshold)
+    if not size:
+        return threshold
+    return min(nearest_finite(tuner.ranking, _edge_for_size(tuner, threshold, size)), threshold)
 
 
 def flags_alone_note(evaluation: Evaluation) -> str:

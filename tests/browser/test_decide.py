@@ -1,9 +1,12 @@
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import pandas as pd
 from playwright.sync_api import expect
 
 from dashboard.intake.samples import SAMPLES
+from tests.shared import shared
 
 ROWS = pd.read_csv(SAMPLES["churn"].path)
 CHURNED, SCORES = ROWS["actual"] == "churn", ROWS["boosting"]
@@ -61,6 +64,7 @@ def test_both_handles_are_live_and_the_review_band_is_exported(visitor):
                 band.sum(),
                 CHURNED[band].sum(),
             )
+            assert visitor.metric("fn") == (CHURNED & (low > SCORES)).sum()
             assert visitor.metric("pass_rows") == (low > SCORES).sum()
             assert (
                 visitor.page.locator('[data-metric="total"]').text_content() == f"${total_cost(high, low):,}"
@@ -75,6 +79,27 @@ def test_both_handles_are_live_and_the_review_band_is_exported(visitor):
         f"Review: {low} <= score < {high}"
         in zipfile.ZipFile(download.value.path()).read("decision.txt").decode()
     )
+
+
+def test_miscalibrated_scores_become_a_calibrated_rule_that_runs_in_sql(visitor):
+    path, page = shared("jobs/cross-validation.csv"), visitor.page
+    assert "Miscalibrated" in visitor.open("diagnose").upload(path).click("nb_proba").text()
+    visitor.click("Calibrate").go("Decide").enter("Cost per false positive", "$10")
+    visitor.enter("Cost per false negative", "$40").click("Use 0.")
+    slider = visitor.slider().bounding_box()
+    assert slider["y"] + slider["height"] < page.viewport_size["height"]
+    cells = page.get_by_role("row", name="Exported rule (in-sample)").get_by_role("cell")
+    expect(cells).to_have_count(4)
+    shown = [int(text.replace(",", "")) for text in cells.all_inner_texts()]
+    with page.expect_download() as download:
+        visitor.click("Download the decision")
+    query = zipfile.ZipFile(download.value.path()).read("rule.sql").decode()
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.read_csv(path).to_sql("predictions", database, index=False)
+        decided = pd.read_sql(query, database)
+    flagged, positive = decided["decision"] == "flag", decided["y_true"] == 1
+    outcomes = (flagged, flagged & positive, flagged & ~positive, ~flagged & positive)
+    assert [rows.sum() for rows in outcomes] == shown
 
 
 def test_a_second_file_can_be_the_validation_set(visitor):

@@ -10,6 +10,7 @@ from sklearn.isotonic import IsotonicRegression
 from dashboard.command.job import Job
 from dashboard.display import blocks as b
 from dashboard.errors import InputError
+from dashboard.evaluation.money import cost_summary
 from dashboard.evaluation.result import score
 from dashboard.evaluation.tuning import rule_is_unmet, threshold_origin
 from dashboard.intake import load
@@ -135,9 +136,16 @@ def test_without_a_review_cost_a_rule_ignores_the_band_and_keeps_its_size():
     assert page.after("Use 0.").control("✓ In use")
 
 
-def test_a_rule_keeps_an_edge_below_it_and_refills_a_capacity():
-    page = Page("decide", data(), replace(COSTS, review_from=0.01))
-    assert edges(page.after("Use 0.")) == (cheapest(VALIDATION), 0.01)
+def test_the_band_follows_a_higher_threshold_and_the_per_row_rule():
+    page = Page("decide", data(), Settings(costs=Costs(8, "amount"), threshold=0.06, review_from=0.03))
+    size = VALIDATION.score.between(0.03, 0.06, "left").sum()
+    threshold, edge = edges(page.after("Use 0."))
+    assert threshold > 0.1 and 0.9 * size <= VALIDATION.score.between(edge, threshold, "left").sum() <= size
+    savings = VALIDATION.score * VALIDATION.amount - (1 - VALIDATION.score) * 8
+    assert savings.between(*edges(page.after("Use the per-row rule"))[::-1], "left").sum() == size
+
+
+def test_a_rule_refills_the_review_capacity():
     threshold, edge = edges(Page("decide", data(), COSTS).after("Review capacity", 60).after("Use 0."))
     assert 57 <= VALIDATION.score.between(edge, threshold, "left").sum() <= 60
 
@@ -299,3 +307,14 @@ def test_a_cross_fitted_model_also_shows_the_exported_rules_own_counts():
         == page.table("Outcomes")["True positives"]["Current"]
     )
     assert "exported rule" not in Page("decide", data(), Settings(calibrate="isotonic")).text
+
+
+def test_the_cost_curve_with_a_band_matches_the_cost_of_each_row():
+    summary = cost_summary(evaluate(data(), replace(COSTS, threshold=0.4, review_from=0.2, review_cost=1.5)))
+    expected = [cost(TEST, at, 0.2, 1.5) for at in sorted(set(TEST.score), reverse=True)]
+    assert summary.curve().tolist() == pytest.approx(expected)
+
+
+def test_the_slider_spreads_out_savings_with_a_long_tail():
+    page = Page("decide", data(ROWS.assign(amount=ROWS.amount**2)), Settings(threshold="expected:8,amount"))
+    assert 0.1 < page.all(b.Panel)[0].stops.place_of(0.0) < 0.5

@@ -66,7 +66,9 @@ def test_a_threshold_tuned_under_one_filter_stays_fixed_under_another():
     assert "tuned on the same data" in page.text
     test = Page(page.predictions, page.settings.with_filter(TEST))
     assert "Current threshold: 0.65489. Total cost is 40,810" in test.lead
-    assert test.table("Results")["Total cost"][0] == "40,070" and "(0.65489) was tuned on" not in test.text
+    assert (
+        "Tuning on this data would give 0.667422" in test.text and "(0.65489) was tuned on" not in test.text
+    )
     everything = Page(page.predictions, page.settings.with_filter(Filter("split", ("validation", "test"))))
     assert "tuned on 20,000 of the same rows" in everything.text
 

@@ -40,11 +40,11 @@ class Scale:
     def of(cls, ranking: Ranking) -> Self:
         """Return a linear scale, unless a long tail would squeeze most scores against one end, around 0."""
         low, high = slider_range(ranking)
-        short_side = min(-low, high)
-        if 0 < short_side < MIN_SIDE * (high - low):
-            near_zero = ranking.counts_at(-short_side).flagged - ranking.counts_at(short_side).flagged
+        short_side, reach = min(-low, high), MIN_SIDE * (high - low)
+        if 0 < short_side < reach and high - low > 2:  # A narrower range may be rough probabilities.
+            near_zero = ranking.counts_at(-reach).flagged - ranking.counts_at(reach).flagged
             if near_zero > ranking.total / 2:
-                return cls.symmetric_log(low, high, short_side / 4)
+                return cls.symmetric_log(low, high, max(short_side / 4, reach * 1e-6))
         return cls.linear(low, high)
 
     @classmethod
@@ -124,7 +124,8 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
         ),
     ]
     caption = (
-        "Scores of each true class, on its own vertical scale. Those at or above the threshold are flagged."
+        "Scores by true class, each on its own vertical scale. Those at or above the threshold are "
+        "predicted positive."
     )
     layout = track_layout(scale, theme.bare_axis(-1.25, 1.35))
     edges = scale.at(np.linspace(0, 1, BINS + 1))

@@ -84,7 +84,8 @@ def _cost_rule(evaluation: Evaluation) -> Rule:
         return read_rule(costs.expected_rule)
     if not ((costs := effective_costs(evaluation)) and costs.depend_on_threshold):
         return RULE_WITHOUT_COSTS
-    is_expected = _selected_kind(evaluation) == "expected" and not costs.columns
+    applied, _ = rule_in_use(evaluation)
+    is_expected = applied is not None and applied.kind == "expected" and not costs.columns
     return read_rule(costs.expected_rule if is_expected else costs.rule)
 
 

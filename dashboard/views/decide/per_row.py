@@ -8,10 +8,12 @@ from dashboard.evaluation import Evaluation, calibration
 from dashboard.evaluation.deployment import per_row_evaluation, probability_model, use_per_row_rule
 from dashboard.evaluation.money import cost_summary, effective_costs, expected_saving_note
 from dashboard.evaluation.rules import try_rule, with_current_costs, without_per_row_rule
+from dashboard.evaluation.thresholds import moved_band_edge
 from dashboard.evaluation.verdicts import FAULT, sentences
 from dashboard.intake.derived import probabilities_of
 from dashboard.messages import for_page
-from dashboard.settings import Settings, read_rule
+from dashboard.settings import Settings, Threshold, read_rule
+from dashboard.views.decide.goals import RULE_KIND
 from dashboard.views.diagnose.recalibrating import calibrate_button
 from metrics.costs import Costs
 from metrics.rules import Rule
@@ -59,7 +61,14 @@ def _offer(evaluation: Evaluation, costs: Costs) -> list[Block]:
         return calibration_advice(evaluation)
 
     def use(settings: Settings) -> Settings:
-        return use_per_row_rule(evaluation, costs, with_current_costs(evaluation, settings))
+        settings = use_per_row_rule(evaluation, costs, with_current_costs(evaluation, settings))
+        per_row = per_row_evaluation(evaluation, costs)
+        if per_row and (edge := moved_band_edge(evaluation, per_row)) is not None:
+            live = Threshold(
+                per_row.model.name, per_row.predictions.label, costs.expected_rule, review_from=edge
+            )
+            settings = settings.with_saved_threshold(live.model, live.label, live)
+        return settings.set(RULE_KIND, "cost")
 
     button = Button("Use the per-row rule", use, "Flag each row where flagging has the lower expected cost")
     return [Inline([button, Sentence(totals)]), *calibration_advice(evaluation)]
