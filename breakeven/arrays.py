@@ -134,7 +134,9 @@ class Columns:
         """Add an array under `name`, or a table's columns under their own names. Return their headers."""
         self._check_index(values, description)
         named = _columns_of(values) if is_frame(values) else [(name, values)]
-        return [self._add(_cells(column, description), header, description) for header, column in named]
+        return [
+            self._add(_cells(column, description), header.strip(), description) for header, column in named
+        ]
 
     def add_model(self, values: Any, name: str) -> dict[str, str]:
         """Add a model's output. Map each new header to the one in the model's own table, if it is a table."""
@@ -154,7 +156,11 @@ class Columns:
                 if name is not None and name not in table.columns:
                     self.add(table.index.get_level_values(level), str(name), "the table")
         for header, column in _columns_of(table):
-            self.add(column, header, f"'{header}'")
+            self._check_index(column, description := f"'{header}'")
+            if is_frame(column):
+                self.add(column, header, description)
+            else:
+                self._add(_cells(column, description), header, description)
 
     def _add(self, cells: Cells, header: str, description: str) -> str:
         self.first = self.first or (description, len(cells))
@@ -163,7 +169,9 @@ class Columns:
                 f"There are {self.first[1]:,} rows in {self.first[0]}, and {len(cells):,} in {description}.",
                 "They must have the same length.",
             )
-        free = unique_name(header.strip(), self.reserved.union(self.cells))
+        free = unique_name(header.strip(), self.reserved.union(map(str.strip, self.cells)))
+        if free == header.strip():
+            free = header  # Intake trims it, and records it for the exported rule.
         self.cells[free] = cells
         return free
 

@@ -75,6 +75,8 @@ class Column:
     """The name of the column that has the same header in an earlier source."""
     decimal_is_uncertain: bool = False
     """Whether `decimal` is only a default: the delimiter is a semicolon, and no number has a separator."""
+    header: str | None = None
+    """The header exactly as the file has it, if `name` is a tidied form of it."""
     views: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:

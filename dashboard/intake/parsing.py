@@ -23,7 +23,7 @@ MISSING_MARKERS = SPREADSHEET_ERRORS | frozenset(
 
 PLAIN_NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))"
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\x00"
-_TO_ASCII = str.maketrans(
+TO_ASCII = str.maketrans(
     "０１２３４５６７８９．，－＋％−–’\u00a0\u202f\u2009", "0123456789.,-+%--'   ", _INVISIBLE
 )
 _LETTERS_TO_ASCII = {ord(char) + 0xFEE0: char for char in ascii_letters} | {0xA0: " "}
@@ -54,7 +54,7 @@ def is_missing(text: str) -> bool:
 
 def _normalise_digits(text: str) -> str:
     """Strip the text, and convert full-width digits and typographic signs to ASCII."""
-    return (text if text.isascii() else text.translate(_TO_ASCII)).strip()
+    return (text if text.isascii() else text.translate(TO_ASCII)).strip()
 
 
 def parse_number(text: str, decimal: str = ".") -> float | None:

@@ -45,6 +45,13 @@ class File:
     models: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each model passed from Python, a map from its column names to their unqualified headers."""
 
+    @property
+    def is_saved(self) -> bool:
+        """Whether the user has a file of this name. A sample and pasted text have only a title."""
+        if isinstance(self.content, Path):
+            return self.content.absolute().name == self.name
+        return self.kind == "file" and bool(Path(self.name).suffix)
+
 
 def read_files(files: Sequence[File], reading: Reading, progress: Progress = silent) -> DataTable:
     """Read the files and join all their tables into one."""
@@ -74,7 +81,8 @@ def read_files(files: Sequence[File], reading: Reading, progress: Progress = sil
     # Arrow's pool keeps freed memory, including that of the previous file, until it is released.
     pa.default_memory_pool().release_unused()
     names = (file.content.absolute().name if isinstance(file.content, Path) else file.name for file in files)
-    return replace(table, name=" + ".join(names), digest=digest)
+    unsaved = tuple(file.name for file in files if not file.is_saved)
+    return replace(table, name=" + ".join(names), digest=digest, unsaved=unsaved)
 
 
 def _with_models(table: DataTable, file: File) -> DataTable:

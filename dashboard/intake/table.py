@@ -47,6 +47,8 @@ class DataTable:
     digest: str = ""
     """SHA-256 of the bytes."""
     origins: tuple[Origin, ...] = ()
+    unsaved: tuple[str, ...] = ()
+    """The sources that the user has no file of, such as a DataFrame, a sample or pasted text."""
     numbering: int | np.ndarray = field(default=1, repr=False)
     """The number of the first row, or of every row if the numbering has gaps."""
     delimiter: str | None = None

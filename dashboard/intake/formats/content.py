@@ -21,6 +21,8 @@ class TextRow(NamedTuple):
     cells: list[str]
     end: int = 0
     """The byte offset at which the next row begins."""
+    padded_cells: list[str] | None = None
+    """The cells with their padding, which other programs read as part of a header."""
 
 
 class RowBlock(NamedTuple):

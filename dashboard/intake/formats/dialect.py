@@ -65,7 +65,13 @@ def parse_rows(data: bytes, dialect: Dialect, start: int = 0, number: int = 1) -
 
 
 def top_rows(data: bytes, dialect: Dialect) -> list[TextRow]:
-    return list(islice(parse_rows(data, dialect), TOP_ROWS))
+    rows = list(islice(parse_rows(data, dialect), TOP_ROWS))
+    if not dialect.padded or dialect.delimiter == SPACES:
+        return rows
+    padded = {
+        row.end: row.cells for row in islice(parse_rows(data, dialect._replace(padded=False)), TOP_ROWS)
+    }
+    return [row._replace(padded_cells=padded.get(row.end)) for row in rows]
 
 
 def find_delimiter(head: bytes) -> str:

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate
 
 from dashboard.findings import Finding
+from dashboard.intake.column import Column
 from dashboard.intake.formats.content import TextRow, modal_width
 from dashboard.intake.header_words import MAX_COLUMNS_CHECKED, count_header_cells
 from dashboard.intake.headers import unique_name
@@ -36,11 +37,13 @@ _MAX_HEADER_ROW = 60
 @dataclass(frozen=True)
 class TableLayout:
     names: list[str]
-    """The headers as written in the file, so they may be empty or repeated."""
+    """The headers without the spaces around them. They may be empty or repeated."""
     has_header: bool
     first: int
     """The number of the first row of data."""
     notes: list[Finding]
+    written: Sequence[str] = ()
+    """The same headers exactly as the file has them."""
 
 
 def is_horizontal_rule(cells: Sequence[str]) -> bool:
@@ -169,6 +172,7 @@ class _ColumnPatterns:
 
 def find_layout(rows: list[TextRow], header: bool | None) -> TableLayout:
     """Find the header and the first data row among the first rows of a file or sheet."""
+    untrimmed = {row.number: row.padded_cells or row.cells for row in rows}
     rows = [row._replace(cells=[cell.strip() for cell in row.cells]) for row in rows]
     if not any(any(row.cells) for row in rows):
         raise empty_file_error()
@@ -214,9 +218,13 @@ def find_layout(rows: list[TextRow], header: bool | None) -> TableLayout:
         upper, lower = (row.number for row in header_rows)
         text = Message("Rows {upper} and {lower} were combined into one header.", upper=upper, lower=lower)
         notes.append(Finding.note("two-row-header", text))
-    return TableLayout(
-        _fit_names_to_width(names, header_rows[-1].number, below, width), True, below[0].number, notes
-    )
+    written = untrimmed[header_rows[0].number]
+    is_one_row = len(header_rows) == 1 and len(written) == len(names)
+    fitted = _fit_names_to_width(names, header_rows[-1].number, below, width)
+    as_written = dict(zip(names, written, strict=True)) if is_one_row else {}
+    if fitted != names or not is_one_row:
+        written = [as_written.get(name, name) for name in fitted]
+    return TableLayout(fitted, True, below[0].number, notes, written)
 
 
 def _candidate_rows(rows: list[TextRow], width: int, patterns: _ColumnPatterns) -> list[TextRow]:
@@ -412,3 +420,14 @@ def unique_headers(names: Sequence[str]) -> tuple[list[str], list[Finding]]:
         "Duplicate column names were numbered: {columns}.", columns=Names.columns(dict.fromkeys(repeated))
     )
     return list(taken), [Finding.note("repeated-headers", text)] if repeated else []
+
+
+def with_written_headers(columns: Sequence[Column], headers: Sequence[str]) -> list[Column]:
+    """Record each header that was tidied, unless it is blank or repeated and so identifies no column."""
+    times = Counter(headers)
+    return [
+        replace(column, header=header)
+        if header != column.name and header.strip() and times[header] == 1
+        else column
+        for column, header in zip(columns, headers, strict=True)
+    ]

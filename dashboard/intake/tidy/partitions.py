@@ -139,4 +139,5 @@ def concatenate_columns(pieces: list[Column]) -> Column:
         cells = [*map(as_comma_text, pieces)]
     elif mixed:
         cells = [array.cast(pa.large_string()) for array in cells]
-    return type(pieces[0])(pieces[0].name, contiguous(pa.chunked_array(cells)), decimal)
+    first = pieces[0]
+    return type(first)(first.name, contiguous(pa.chunked_array(cells)), decimal, header=first.header)

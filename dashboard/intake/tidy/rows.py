@@ -16,7 +16,7 @@ from dashboard.intake.parsing import format_cell
 from dashboard.intake.read_errors import cell_count_error, check_shape, header_only_error
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.decimals import with_decimals
-from dashboard.intake.tidy.header import TableLayout, find_layout, unique_headers
+from dashboard.intake.tidy.header import TableLayout, find_layout, unique_headers, with_written_headers
 from dashboard.intake.tidy.indexes import column_type
 from dashboard.intake.tidy.totals import RowKind, rows_without_data
 from dashboard.messages import Message, Names
@@ -151,6 +151,8 @@ def _clean_grid(grid: CellGrid, layout: TableLayout, delimiter: str | None, deci
         column_class(name, grid.columns[index])
         for column_class, name, index in zip(types, names, used, strict=True)
     ]
+    if layout.written:
+        columns = with_written_headers(columns, [layout.written[index] for index in used])
     columns, decimal_notes = with_decimals(columns, delimiter, decimal)
     notes = [*layout.notes, *name_notes, *decimal_notes]
     table = DataTable(dict(zip(names, columns, strict=True)), layout.has_header, numbering=grid.numbering)

@@ -12,7 +12,7 @@ from dashboard.intake.header_words import OUTPUT_WORDS, ROLE_WORDS, TRUTH_WORDS,
 from dashboard.intake.read_errors import AmbiguousFileError, attribute_errors_to, remedy_for_source
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.tidy.decimals import with_decimals
-from dashboard.intake.tidy.header import unique_headers
+from dashboard.intake.tidy.header import unique_headers, with_written_headers
 from dashboard.intake.tidy.indexes import UnnamedIndex, column_type
 from dashboard.intake.tidy.join_question import join_choices
 from dashboard.intake.tidy.matching import have_same_ids
@@ -88,11 +88,13 @@ def _build_table(content: FileContent, reading: Reading) -> DataTable:
 
 
 def _from_typed(content: TypedColumns, reading: Reading) -> DataTable:
-    names, findings = unique_headers([name for name, _ in content.columns])
+    headers = [header for header, _ in content.columns]
+    names, findings = unique_headers(headers)
     columns = [
         column_type(header, position)(names[position], cells)
         for position, (header, cells) in enumerate(content.columns)
     ]
+    columns = with_written_headers(columns, headers)
     columns, decimal_notes = (
         with_decimals(columns, ",", reading.decimal) if content.is_text_format else (columns, [])
     )
