@@ -1,7 +1,8 @@
-"""Which tests `make test-quick`, `make test` and `make test-slow` run."""
+"""Which tests `make test-quick`, `make test` and `make test-slow` run, and the databases that run SQL."""
 
 import pytest
 
+from tests.databases import in_duckdb, in_sqlite, postgresql
 from tests.shared import ROOT
 
 MAIN_DRAG_TEST = "test_metrics_and_plots_update_during_a_drag"
@@ -17,6 +18,7 @@ NOT_QUICK = (
     "metrics/text/test_real_models.py",
     "ui/test_remedies.py",
     "views/test_every_page.py",
+    "views/test_exported_rule.py",
 )
 """Paths under tests/ that take about ten seconds or more."""
 
@@ -28,3 +30,15 @@ def pytest_collection_modifyitems(items):
             item.add_marker("thorough")
         if item.path.is_relative_to(ROOT / "tests/browser") and item.originalname != MAIN_DRAG_TEST:
             item.add_marker("slow")
+
+
+@pytest.fixture(
+    scope="module", params=["duckdb", "sqlite", pytest.param("postgresql", marks=pytest.mark.slow)]
+)
+def database(request):
+    """A function from a query and an Arrow table to the columns of the result, by name."""
+    if request.param == "postgresql":
+        with postgresql() as run:
+            yield run
+    else:
+        yield {"duckdb": in_duckdb, "sqlite": in_sqlite}[request.param]
