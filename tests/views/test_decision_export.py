@@ -9,8 +9,11 @@ from collections import Counter
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from sklearn.metrics import confusion_matrix
 
+import breakeven
 from dashboard.command.cli import main
 from dashboard.intake import load
 from dashboard.settings import NO_TUNING, Filter, Roles, Settings
@@ -19,12 +22,14 @@ from dashboard.tasks.registry import evaluate
 from dashboard.views.decide.export import export_decision
 from metrics.costs import Costs
 from tests.command import run, scored
+from tests.databases import in_sqlite
 from tests.pages import drawn
-from tests.reading import read_path
+from tests.reading import read_bytes, read_path
 from tests.shared import shared
 from tests.views.test_decide import Page
 
 FRAUD, TICKETS = shared("jobs/fraud.csv"), shared("jobs/tickets.csv")
+FOLDS, PAYMENTS = shared("jobs/cross-validation.csv"), shared("jobs/payments.csv")
 VALIDATION, TEST = (Filter("split", (name,)) for name in ("validation", "test"))
 
 
@@ -235,3 +240,119 @@ def test_exported_settings_fit_a_file_without_a_validation_set_if_tuning_is_turn
     command = ["score", str(tmp_path / "next.csv"), "--settings", str(tmp_path / "s.json"), "--json"]
     assert (main(command), main([*command, "--tune-on", ""])) == (2, 0)
     assert json.loads(capsys.readouterr().out)["models"]["score"]["metrics"]["fp"] == 1
+
+
+def reproduce(files, file, tmp_path):
+    """Run the command in decision.txt on a file, and return the JSON of the exported model."""
+    (tmp_path / "settings.json").write_text(files["settings.json"])
+    (command,) = (line for line in files["decision.txt"].splitlines() if line.startswith("breakeven score"))
+    options = shlex.split(command)[3:-1]
+    name = json.loads(files["settings.json"])["model"]
+    return scored(file, *options, tmp_path / "settings.json")["models"][name]
+
+
+def sql_matrix(files, rows, truth):
+    decided = in_sqlite(files["rule.sql"], pa.Table.from_pandas(rows))["decision"]
+    tn, fp, fn, tp = confusion_matrix(truth, np.array(decided) == "flag").ravel().tolist()
+    return {"tp": tp, "fn": fn, "fp": fp, "tn": tn}
+
+
+def in_words(matrix):
+    return ", ".join(f"{key.upper()} {int(matrix[key]):,}" for key in ("tp", "fn", "fp", "tn"))
+
+
+@pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
+def test_a_cross_fitted_decision_reports_both_counts_and_its_map_is_applied_to_new_data(method, tmp_path):
+    settings = Settings(calibrate=method, model="nb_proba (calibrated)", threshold="cost:1,5")
+    evaluation, rows = evaluate(load(read_path(FOLDS)), settings), pd.read_csv(FOLDS)
+    files = exported_files(evaluation)
+    expected, in_sample = files["decision.txt"].split("(CROSS-VALIDATED)")[1].split("(IN-SAMPLE)")
+    assert in_words(reproduce(files, FOLDS, tmp_path)["metrics"]) in expected
+    assert in_words(sql_matrix(files, rows, rows.y_true)) in in_sample
+    assert "Miscalibrated" not in files["decision.txt"]
+
+    later = rows[:900].assign(nb_proba=rows.nb_proba**3)
+    later.to_csv(tmp_path / "later.csv", index=False)
+    metrics = reproduce(files, tmp_path / "later.csv", tmp_path)["metrics"]
+    assert in_words(metrics) == in_words(sql_matrix(files, later, later.y_true))
+
+
+@pytest.mark.parametrize("method", [None, "isotonic"])
+def test_a_per_row_decision_is_reproduced_by_its_settings_and_its_sql(method, tmp_path):
+    settings = Settings(threshold="expected:8,amount", calibrate=method)
+    files = exported_files(evaluate(load(read_path(PAYMENTS)), settings))
+    test, reproduced = pd.read_csv(PAYMENTS).query("split == 'test'"), reproduce(files, PAYMENTS, tmp_path)
+    matrix = in_words(sql_matrix(files, test, test.is_fraud))
+    assert matrix == in_words(reproduced["metrics"]) and matrix in files["decision.txt"]
+    assert method or "Total cost: 18,985 (" in files["decision.txt"]
+
+
+def test_a_calibrated_class_is_reproduced_by_its_settings(tmp_path):
+    evaluation = evaluate(load(read_path(TICKETS)), Settings(calibrate="temperature", threshold=0.2))
+    files = exported_files(evaluation.for_class("refund"))
+    assert in_words(reproduce(files, TICKETS, tmp_path)["metrics"]) in files["decision.txt"]
+
+
+def test_the_decision_warns_of_miscalibration_even_behind_a_per_row_rule():
+    for threshold in (0.5, "expected:10,amount"):
+        text = exported_files(evaluate(load(read_path(FRAUD)), Settings(threshold=threshold)))["decision.txt"]
+        assert "Miscalibrated: probabilities are too high." in text.partition("WARNINGS")[2]
+
+
+def test_a_target_that_was_not_met_is_exported_with_a_caution(tmp_path):
+    page = Page(load(read_path(FRAUD)), Settings()).select_goal("Target for a metric")
+    page = page.enter("Minimum precision (%)", 99.9).press("Use")
+    files = exported_files(evaluate(page.predictions, page.settings))
+    decision, _, warnings = files["decision.txt"].partition("WARNINGS")
+    assert "Precision at least 99.9% with 95% confidence (not met)" in decision
+    assert "was not met when this threshold was chosen" in warnings
+    assert json.loads(files["settings.json"])["thresholds"][0]["met"] is False
+
+
+def test_reviewed_rows_count_as_resolved_and_exceeding_the_capacity_is_reported():
+    settings = Settings(threshold=0.8, review_from=0.5, review_capacity="100", costs=Costs(10, 150))
+    text = exported_files(evaluate(load(read_path(FRAUD)), settings))["decision.txt"]
+    test = pd.read_csv(FRAUD).query("split == 'test'")
+    is_fraud = test.y_true == 1
+    final = np.where(test.y_score.between(0.5, 0.8, "left"), is_fraud, test.y_score >= 0.8)
+    for label, flagged in (("is correct", final), ("threshold alone", test.y_score >= 0.8)):
+        tn, fp, fn, tp = confusion_matrix(is_fraud, flagged).ravel()
+        assert f"{label}: TP {tp:,}, FN {fn:,}, FP {fp:,}, TN {tn:,}" in text
+    cost = 10 * (final & ~is_fraud).sum() + 150 * (~final & is_fraud).sum()
+    assert f"Total cost after review: {cost:,} (" in text and "exceeds the review capacity of 100" in text
+
+
+@pytest.mark.parametrize("name", ["", "model.v2", "scores.csv"])
+def test_the_command_names_no_file_for_a_data_frame_whose_header_is_kept(name, tmp_path):
+    rows = pd.DataFrame({"label": TRUTH, " score ": P})
+    archive = zipfile.ZipFile(breakeven.evaluate(rows, name=name).save_decision(tmp_path / "decision.zip"))
+    files = {member: archive.read(member).decode() for member in archive.namelist()}
+    assert "breakeven score FILE --settings" in files["decision.txt"]
+    rows.to_csv(tmp_path / "saved.csv", index=False)
+    reproduced = reproduce(files, tmp_path / "saved.csv", tmp_path)["metrics"]
+    assert in_words(reproduced) == in_words(sql_matrix(files, rows, TRUTH))
+
+
+def test_the_command_names_a_file_with_no_extension_and_not_a_table_that_is_joined_to_it(tmp_path):
+    pd.DataFrame({"id": range(300), "label": TRUTH}).to_csv(tmp_path / "truth", index=False)
+    result = breakeven.evaluate(tmp_path / "truth", with_=pd.DataFrame({"id": range(300), "score": P}))
+    text = zipfile.ZipFile(result.save_decision(tmp_path / "decision.zip")).read("decision.txt").decode()
+    assert "breakeven score truth --with FILE --settings" in text
+
+
+def test_scores_in_a_list_are_left_for_the_user_to_extract_and_are_then_calibrated():
+    rows = pd.DataFrame({"label": TRUTH, "probabilities": [f"[{1 - p}, {p}]" for p in P]})
+    predictions = load(read_bytes(rows.to_csv(index=False).encode(), "rows.csv"))
+    files = exported_files(evaluate(predictions, Settings(calibrate="sigmoid", threshold="top:90")))
+    assert "Compute it first, as breakeven_score." in files["decision.txt"]
+    matrix = sql_matrix(files, rows.assign(breakeven_score=P), TRUTH)
+    assert in_words(matrix) in files["decision.txt"].partition("IN-SAMPLE")[2]
+
+
+def test_missing_scores_that_count_as_errors_get_no_decision():
+    rows = pd.DataFrame({"label": TRUTH, "score": np.where(np.arange(300) % 9, P, np.nan)})
+    predictions = load(read_bytes(rows.to_csv(index=False).encode(), "rows.csv"), Roles(missing="wrong"))
+    files = exported_files(evaluate(predictions, Settings(threshold=0.5)))
+    expected = [None if np.isnan(score) else "flag" if score >= 0.5 else "pass" for score in rows.score]
+    assert in_sqlite(files["rule.sql"], pa.Table.from_pandas(rows))["decision"] == expected
+    assert "Rows with no score count as errors here." in files["decision.txt"]
