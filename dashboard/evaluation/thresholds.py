@@ -227,10 +227,15 @@ def moved_band_edge(evaluation: Evaluation, moved: Evaluation) -> float | None:
     A band with a capacity fills it again, and any other keeps its number of rows.
     """
     edge, threshold, tuner = evaluation.review_from, moved.threshold, moved.tuning_evaluation
-    if edge is None or (moved.model is evaluation.model and threshold == evaluation.threshold):
-        return edge
+    if edge is None:
+        return None
+    is_unmoved = moved.model is evaluation.model and threshold == evaluation.threshold
     if (capacity := evaluation.settings.review_capacity) is not None:
-        return _edge_for_capacity(tuner, threshold, capacity)
+        full = _edge_for_capacity(tuner, threshold, capacity)
+        fits = band_counts(tuner.ranking, edge, threshold) <= band_counts(tuner.ranking, full, threshold)
+        return edge if is_unmoved and fits else full
+    if is_unmoved:
+        return edge
     size, _ = band_counts(evaluation.tuning_evaluation.ranking, edge, evaluation.threshold)
     if not size:
         return threshold

@@ -72,6 +72,9 @@ def test_both_handles_are_live_and_the_review_band_is_exported(visitor):
             seen.add((low, high))
         visitor.settle()
     assert len(seen) == 7
+    visitor.slider("Review from").press("ArrowLeft")  # This redraws the cost curve, and must keep the focus.
+    expect(visitor.settle().slider("Review from")).to_be_focused()
+    low = visitor.value("Review from")
     assert (visitor.reload().value("Review from"), visitor.value()) == (low, high)
     with visitor.page.expect_download() as download:
         visitor.click("Download the decision")

@@ -94,6 +94,6 @@ def test_a_download_includes_an_edit_that_was_not_yet_submitted(visitor):
 def test_a_threshold_typed_during_a_rerun_is_applied(visitor):
     visitor.open("decide").box(COSTS[1]).fill("150")
     visitor.box("Threshold value").fill("0.31")
-    expect(visitor.page.get_by_text("Total cost").first).to_be_visible()
+    expect(visitor.page.get_by_text("example costs")).to_have_count(0)
     visitor.settle().page.keyboard.press("Enter")
     expect(visitor.slider()).to_have_attribute("aria-valuetext", "0.31")

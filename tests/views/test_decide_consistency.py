@@ -160,6 +160,9 @@ def test_exceeding_the_review_capacity_is_shown_everywhere():
         reviewed,
         40,
     ]
+    used = within.after("Use 0.")
+    widened = Page("decide", used.data, used.all(b.Panel)[0].lower.on_release(used.settings, 0.01))
+    assert edges(widened.after("Use 0.")) == edges(used)
     assert "over-capacity" in as_json(page)["codes"] and as_json(page)["review"]["capacity"] == 40
 
 

@@ -136,6 +136,7 @@ class Mount {
     const restorePreview = savePreview(root);
     const pendingText = this.track?.pendingText;
     if (pendingText) this.track.submitted = pendingText; // Otherwise removing the input would submit it, as a blur.
+    for (const track of this.tracks) track.range.onblur = null; // Removing a focused handle must not release it.
     const old = this.plots.map((plot) => plot.element);
     root.innerHTML = data.html;
     restoreAnswers(root);

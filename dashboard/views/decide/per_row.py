@@ -45,7 +45,7 @@ def _both_totals(evaluation: Evaluation, costs: Costs) -> str | None:
     total, single_total = ours.total(per_row.threshold), theirs.total(single.threshold)
     scope = "" if evaluation.review_from is None else " with no review band"
     return sentences(
-        "A per-row rule does better." if total < single_total else "A per-row rule does no better here.",
+        "A per-row rule does better." if total < single_total else "A per-row rule is no better.",
         f"Its {ours.name.lower()}{scope} is {ours.format_total(total)}, against "
         f"{theirs.format_total(single_total)} for the best single threshold.",
     )
