@@ -21,6 +21,8 @@ MAX_ISOTONIC_MARGIN = 1e-3
 """Isotonic outputs stay 1 / (rows + 2) away from 0 and 1, or this far if that is less."""
 _MAX_TEMPERATURE = math.exp(10)
 """As in scikit-learn. The minimum is its inverse."""
+SIGNIFICANT_BITS = 40
+"""The precision of probabilities that are scaled to sum to 1."""
 _LARGEST_SCORE = 1e150
 _SORTED_COLUMNS = 3
 """This many columns of scores are nearly always enough to put rows in a unique order."""
@@ -86,6 +88,15 @@ def _class_logits(scores: np.ndarray, maximum: float | None) -> np.ndarray:
     return class_logits
 
 
+def _normalised(odds: np.ndarray) -> np.ndarray:
+    """Scale each row to sum to 1, in place. Rounding keeps ties, whatever the order of the other classes."""
+    odds /= odds.sum(axis=1, keepdims=True)
+    fractions, exponents = np.frexp(odds, odds, None)
+    fractions *= 2.0**SIGNIFICANT_BITS
+    exponents -= SIGNIFICANT_BITS
+    return np.ldexp(np.rint(fractions, out=fractions), exponents, out=fractions)
+
+
 @dataclass(frozen=True)
 class Temperature:
     """The softmax of the class logits divided by `temperature`. It never changes the top class."""
@@ -102,7 +113,7 @@ class Temperature:
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         odds = _class_logits(np.asarray(scores, dtype=np.float64), self.maximum)
         np.exp(np.divide(odds, self.temperature, out=odds), out=odds)
-        return np.divide(odds, odds.sum(axis=1, keepdims=True), out=odds)
+        return _normalised(odds)
 
 
 @dataclass(frozen=True)
@@ -119,7 +130,7 @@ class PerClass:
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         columns = np.array([apply(column) for apply, column in zip(self.maps, scores.T, strict=True)]).T
-        return columns / columns.sum(axis=1, keepdims=True) if self.normalised else columns
+        return _normalised(columns) if self.normalised else columns
 
 
 FittedMap = Sigmoid | Isotonic | Temperature | PerClass

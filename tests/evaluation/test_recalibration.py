@@ -161,6 +161,17 @@ def test_removing_the_calibration_of_raw_scores_removes_their_per_row_rule():
     assert page.settings == Settings(model="y_score")
 
 
+def test_no_label_of_a_cluster_changes_the_scores_of_that_cluster():
+    def calibrated(truth):
+        columns = {"y_true": truth, "y_score": OVERCONFIDENT, "patient": np.arange(ROWS) // 6}
+        return evaluate(loaded("binary", columns, unit="patient"), Settings(calibrate="sigmoid")).scores
+
+    # Swapping labels within a cluster keeps its prevalence, and so keeps the stratified folds.
+    swapped = np.r_[TRUTH[:6][::-1], TRUTH[6:]]
+    before, after = calibrated(TRUTH), calibrated(swapped)
+    assert np.array_equal(before[:6], after[:6]) and np.mean(before != after) > 0.7
+
+
 def experiment(*, with_folds):
     runs = []
     for position, (dataset, seed, method) in enumerate(np.ndindex(2, 2, 2)):

@@ -193,6 +193,12 @@ def test_awkward_scores_give_probabilities_and_isotonic_ones_are_never_0_or_1(ca
         assert probabilities.min() > 0 and probabilities.max() < 1
 
 
+@pytest.mark.parametrize("fitted", [Temperature(1.7, 1.0), PerClass((Sigmoid(0.7, 0.1, 1.0),) * 4, True)])
+def test_the_order_of_the_other_classes_does_not_break_a_tie(fitted):
+    scores = softmax(multiclass(200)[1], axis=1)
+    assert np.array_equal(fitted(scores)[:, 0], fitted(scores[:, [0, 3, 2, 1]])[:, 0])
+
+
 def test_a_sigmoid_turns_reversed_scores_round():
     truth, scores = binary()
     forward, backward = (fit_map(CalibrationSet(truth, sign * scores, None), "sigmoid") for sign in (1, -1))

@@ -1,7 +1,7 @@
 """Findings about a multilabel classifier."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation
@@ -17,6 +17,7 @@ from dashboard.evaluation.thresholds import scale_mismatch_warning, threshold_fr
 from dashboard.evaluation.tuning import split_overlap_warning
 from dashboard.findings import Finding
 from dashboard.messages import Message, Names
+from dashboard.settings import read_rule
 from dashboard.tasks.common.classes import absent_classes, low_recall_classes, rare_classes
 from dashboard.tasks.multilabel.evaluation import (
     choice_for,
@@ -25,6 +26,7 @@ from dashboard.tasks.multilabel.evaluation import (
     initial_threshold,
     threshold_setting,
 )
+from metrics.guarantees import GUARANTEED_RULES
 from metrics.multilabel import LabelSets
 
 
@@ -64,13 +66,27 @@ def _threshold_findings(evaluation: Evaluation) -> Iterator[Finding]:
             for i, setting in enumerate(per_label)
             if setting == rule and not choice_for(evaluation, i, rule).met
         ]:
-            text = Message(
-                "No threshold satisfies the rule '{rule}' exactly for {names}. "
-                "The closest threshold is used, or the default if the rule is undefined.",
-                rule=rule,
-                names=Names.classes(evaluation.classes[i] for i in unmet),
-            )
-            yield Finding.note("threshold-rule", text)
+            yield _unmet_rule(evaluation, rule, unmet)
+
+
+def _unmet_rule(evaluation: Evaluation, rule: str, labels: Sequence[int]) -> Finding:
+    names = Names.classes(evaluation.classes[label] for label in labels)
+    if evaluation.settings.confidence and read_rule(rule).kind in GUARANTEED_RULES:
+        text = Message(
+            "The rule '{rule}' is not guaranteed for {names}. For {first}: {note}",
+            rule=rule,
+            names=names,
+            first=Names.classes(evaluation.classes[labels[0]]),
+            note=choice_for(evaluation, labels[0], rule).note,
+        )
+        return Finding.warning("no-safe-threshold", text)
+    text = Message(
+        "No threshold satisfies the rule '{rule}' exactly for {names}. "
+        "The closest threshold is used, or the default if the rule is undefined.",
+        rule=rule,
+        names=names,
+    )
+    return Finding.note("threshold-rule", text)
 
 
 def _hamming_loss_at_baseline(evaluation: Evaluation) -> Iterator[Finding]:

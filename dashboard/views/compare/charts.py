@@ -16,6 +16,7 @@ from dashboard.display.export import CI_HEADERS, rows_to_columns
 from dashboard.display.formatting import signed
 from dashboard.display.theme import Figure
 from dashboard.evaluation.comparisons import Comparison
+from dashboard.settings.derived import CALIBRATED, EXPECTED_SAVING, source_name
 from metrics.catalogue import Metric
 from metrics.uncertainty import DominanceRange, Interval
 
@@ -39,6 +40,17 @@ class ForestRow(NamedTuple):
     colour: str
 
 
+def _short_name(name: str, length: int) -> str:
+    """Clip a model's name, and keep an ending that tells a derived model from its source."""
+    source = source_name(name)
+    ending = name.removeprefix(source).replace(CALIBRATED, " (cal.)").replace(EXPECTED_SAVING, " (saving)")
+    return (
+        theme.escape_for_plotly(name)
+        if len(name) <= length
+        else theme.escape_for_plotly(source, length) + ending
+    )
+
+
 def overlaid_curves(
     by_model: Mapping[str, Curves],
     areas: Mapping[str, str],
@@ -52,7 +64,7 @@ def overlaid_curves(
     )
     roc_points, pr_points = [], []
     for name, model_curves in by_model.items():
-        colour, label = theme.series(indices[name]), theme.escape_for_plotly(name, NAME_LENGTH)
+        colour, label = theme.series(indices[name]), _short_name(name, NAME_LENGTH)
         style = {"name": label, "style": theme.dash(indices[name]), "width": 2}
         roc += curves.roc_line(model_curves, colour, **style | {"name": f"{label}, AUC {areas[name]}"})
         pr += curves.pr_line(model_curves, colour, **style)
@@ -116,9 +128,7 @@ def lead_chart(pairs: Mapping[tuple[str, str], Sequence[DominanceRange]], indice
                 data.append(
                     theme.text_labels([(start + end) / 2], [(top + bottom) / 2], [label], colour=theme.PAGE)
                 )
-    labels = [
-        " vs. ".join(theme.escape_for_plotly(name, PAIRED_NAME_LENGTH) for name in names) for names in pairs
-    ]
+    labels = [" vs. ".join(_short_name(name, PAIRED_NAME_LENGTH) for name in names) for names in pairs]
     layout = _row_layout(theme.unit_axis("Recall", range=[0, 1], showgrid=False), labels)
     records = [
         (*names, names[not lead.first], lead.start, lead.end)
@@ -168,7 +178,7 @@ def value_chart(
 ) -> Chart:
     rows = [
         ForestRow(
-            f"{theme.escape_for_plotly(name, NAME_LENGTH)}  <b>{formatting.metric_value(metric, value)}</b>",
+            f"{_short_name(name, NAME_LENGTH)}  <b>{formatting.metric_value(metric, value)}</b>",
             value,
             intervals[name].low,
             intervals[name].high,
@@ -228,8 +238,7 @@ def difference_chart(
             )
         )
     labels = [
-        f"{theme.escape_for_plotly(name, PAIRED_NAME_LENGTH)}  "
-        f"<b>{formatting.metric_value(metric, value)}</b>"
+        f"{_short_name(name, PAIRED_NAME_LENGTH)}  <b>{formatting.metric_value(metric, value)}</b>"
         for name, value in values.items()
     ]
     x = theme.axis(

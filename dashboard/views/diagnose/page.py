@@ -8,7 +8,6 @@ from dashboard.display.blocks import (
     Fold,
     Grid,
     HtmlBlock,
-    Inline,
     SampleOffer,
     Select,
     Sentence,
@@ -53,17 +52,11 @@ def _page(evaluation: Evaluation, progress: Progress) -> list[Block]:
         headline = Sentence(task.main_error(evaluation) if task.main_error else WORST_ROWS, "lead")
         columns = [calibration.beside[:1], calibration.beside[1:]]
         groups = SampleOffer(NO_GROUPS, "churn")
-    controls = [*picker, *by_group.controls(evaluation, view), *calibration.controls]
-    # The offer joins a line that the page has anyway.
-    if calibration.offer and controls:
-        controls.append(Inline(calibration.offer))
-    elif calibration.offer:
-        headline = Inline([headline, *calibration.offer])
     return [
         UpdatedOnRelease(
             [headline, *calibration.verdict, *finding_blocks(evaluation.findings_on("cautions"))]
         ),
-        Toolbar(controls),
+        Toolbar([*picker, *by_group.controls(evaluation, view), *calibration.controls]),
         *live,
         UpdatedOnRelease(
             [

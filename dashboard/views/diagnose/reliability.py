@@ -39,8 +39,6 @@ MAX_CLASSES = 50
 class CalibrationSection:
     """The section's blocks, by where they go on the page."""
 
-    offer: Sequence[Button] = ()
-    """The button that calibrates, if there is no verdict to put it beside."""
     verdict: Sequence[HtmlBlock] = ()
     controls: Sequence[Block] = ()
     beside: Sequence[HtmlBlock] = ()
@@ -52,7 +50,7 @@ def calibration_section(evaluation: Evaluation) -> CalibrationSection:
     if isinstance(forecast := calibration.probabilities_to_check(evaluation), str):
         note = Sentence(f"Calibration cannot be checked: {forecast}.", "info")
         offer = calibrate_button(evaluation, "Calibrate to probabilities")
-        return CalibrationSection(offer=offer, below=[note] if forecast else [])
+        return CalibrationSection(controls=[Inline(offer)] if offer else [], below=[note] if forecast else [])
     binning = evaluation.settings.get(calibration.BINNING)
     bins = calibration.reliability_diagram(forecast.evaluation, binning, forecast.searched).bins
     before = before_calibration(forecast.evaluation)
@@ -89,12 +87,13 @@ def _verdicts(evaluation: Evaluation, forecast: CalibrationData) -> list[HtmlBlo
 def _metric_tiles(forecast: CalibrationData, before: Evaluation | None) -> Tiles:
     noise = calibration.reliability_diagram(forecast.evaluation, "width", forecast.searched).null_ece
     details = {
-        "ece": f"10 uniform bins; up to {formatting.number(noise)} even if calibrated",
+        "ece": f"10 uniform bins; chance gives up to {formatting.number(noise)}",
         forecast.brier: f"baseline (no skill): {formatting.number(forecast.baseline_brier)}",
     }
     if before:
         values_before = before.values([*details, "log_loss"])
-        details = {key: f"before: {formatting.number(value)}" for key, value in values_before.items()}
+        label = "this label before" if forecast.searched > 1 else "before"
+        details = {key: f"{label}: {formatting.number(value)}" for key, value in values_before.items()}
     values = forecast.evaluation.values(details)
     return Tiles([metric_tile(CATALOGUE[key], values[key], details[key]) for key in details])
 

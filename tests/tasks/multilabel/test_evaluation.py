@@ -110,3 +110,9 @@ def test_the_sweep_agrees_with_scikit_learn_at_every_threshold(overrides, weight
     for threshold, sets in zip(thresholds, sweep(truth, scores, weights, thresholds, overrides), strict=True):
         expected = expected_scores(truth, scores >= [overrides.get(i, threshold) for i in range(3)], weights)
         assert {key: CATALOGUE[key].reads[LabelSets](sets) for key in expected} == pytest.approx(expected)
+
+
+def test_a_limit_that_cannot_be_guaranteed_for_a_label_is_a_warning():
+    predictions, settings = scored_labels(200, NAMES), Settings(threshold="fpr:0.0001", confidence=0.95)
+    assert "no-safe-threshold" in note_codes(predictions, settings)
+    assert "no-safe-threshold" not in note_codes(predictions, replace(settings, threshold="fpr:0.5"))
