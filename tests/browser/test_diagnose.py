@@ -65,7 +65,7 @@ def test_a_visitor_changes_both_tolerances_and_clears_them(visitor):
     groups, calibration = (page.locator(".be-conclusion").nth(index) for index in (0, 1))
     for lenient, strict in (("0.9", "0.01"), ("0.8", "0.005")):
         visitor.enter("Group tolerance", lenient).enter("Calibration tolerance", strict)
-        expect(groups).to_contain_text(f"Tolerance: ROC AUC {lenient},")
+        expect(groups).to_contain_text(f"negligible: ROC AUC {lenient},")
         expect(groups).not_to_contain_text("ROC AUC is lower")
         expect(calibration).to_contain_text("Calibration is inconclusive with only 800 positives.")
         visitor.enter("Calibration tolerance", "3")
