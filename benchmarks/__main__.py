@@ -13,6 +13,7 @@ NAMES = (
     "text_speed",
     "rules",
     "guarantees",
+    "calibration",
     "bootstrap_speed",
     "coverage",
     "unit_coverage",

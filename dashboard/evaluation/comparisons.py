@@ -152,6 +152,8 @@ def primary_metric(evaluation: Evaluation) -> Metric | None:
     by_key = {metric.key: metric for metric in n_models}
     if selected := by_key.get(evaluation.settings.get(PRIMARY_METRIC)):
         return selected
+    if calibration_metric := next(filter(None, map(by_key.get, evaluation.calibration_metrics)), None):
+        return calibration_metric
     defaults = [by_key[key] for key in evaluation.task.compare_by if key in by_key]
     return max(defaults or n_models, key=n_models.__getitem__, default=None)
 

@@ -1,6 +1,7 @@
 """Models that are derived from those in the file: calibrated probabilities, and expected savings."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from typing import Literal
@@ -171,19 +172,34 @@ def with_calibrated_models(
 
 def with_calibration_of(wider: Predictions, calibrated: Predictions) -> Predictions:
     """Add the calibrated models of some rows to a larger selection. Those rows keep their scores."""
-    models = []
-    for model in calibrated.models:
-        if (
-            model.fit
-            and model.source
-            and (source := wider.model(model.source.name)).name == model.source.name
-        ):
-            extended = _apply(model.fit, source, wider)
-            for part in filter(None, [calibrated.validation, calibrated]):
-                _, in_wider, in_part = np.intersect1d(wider.rows, part.rows, return_indices=True)
-                _scores(extended)[in_wider] = _scores(part.model(model.name))[in_part]
-            models.append(extended)
+    sources = {model.name: model for model in wider.models}
+    models = [
+        _extended(model, sources[model.source.name], wider, calibrated)
+        for model in calibrated.models
+        if model.fit and model.source and model.source.name in sources
+    ]
     return _with_models(wider, models)
+
+
+def _extended(model: Model, source: Model, wider: Predictions, calibrated: Predictions) -> Model:
+    """Apply a model's map to the other rows of its run. Every other run gets its own map."""
+    assert model.fit is not None
+    extended, rows = _apply(model.fit, source, wider), wider.with_model_rows(source).rows
+    is_known = np.zeros(len(wider), bool)
+    for part in filter(None, [calibrated.validation, calibrated]):
+        # Stacked models share a column, which `wider` may hold for all of them.
+        for known in (other for other in part.models if other.fit):
+            if known.name == model.name or known.rows is not None:
+                _, here, there = np.intersect1d(rows, part.with_model_rows(known).rows, return_indices=True)
+                _scores(extended)[here], is_known[here] = _scores(known)[there], True
+    if wider.experiment and wider.experiment.run_columns and model.fit.origin != "saved":
+        runs = wider.table.group_codes(rows, wider.experiment.run_columns)
+        for run in np.setdiff1d(runs, runs[is_known]):
+            in_run = wider.take(positions := np.flatnonzero(runs == run))
+            with suppress(InputError):  # A run that cannot fit a map keeps the shared one.
+                fitted = _fit(in_run, source.take(positions), model.fit.method, wider, is_validation=False)
+                _scores(extended)[positions] = _scores(fitted)
+    return extended
 
 
 def probabilities_of(model: Model) -> np.ndarray | None:

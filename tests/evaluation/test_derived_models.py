@@ -181,3 +181,26 @@ def test_turning_calibration_off_selects_the_source_model_again():
     predictions = loaded({**orders(), "other_score": orders(1).score * 0.5 + orders().score * 0.5})
     settings = Settings(calibrate="sigmoid", model="other_score (calibrated)")
     assert evaluate(predictions, replace(settings, calibrate=None)).model.name == "other_score"
+
+
+@pytest.mark.parametrize("column", ["method", "seed"])
+def test_each_run_in_a_grouping_is_calibrated_by_its_own_map(column):
+    first = orders().assign(id=range(3000))
+    second = first.assign(score=first.score**0.25)
+    names = {"method": ("A", "B"), "seed": (0, 1)}[column]
+    rows = pd.concat(
+        [run.assign(**{column: name}) for run, name in zip((first, second), names, strict=True)],
+        ignore_index=True,
+    )
+    models = breakeven.evaluate(rows, calibrate="isotonic", by=column).to_dict()["models"]
+    groups = next(model for name, model in models.items() if "calibrated" in name and "groups" in model)[
+        "groups"
+    ][column]
+    # The two runs rank the rows alike, so isotonic regression makes them equally good.
+    briers = [group["metrics"]["brier"] for group in groups.values()]
+    assert briers[1] == pytest.approx(briers[0], rel=0.02)
+
+
+def test_calibrated_models_are_compared_on_the_brier_score():
+    verdict = breakeven.evaluate(orders(), calibrate="isotonic", intervals=True).to_dict()["verdict"]
+    assert verdict["headline"] == "score (calibrated) is significantly better than score on Brier score."

@@ -111,7 +111,7 @@ def _page(evaluation: Evaluation, picker: Sequence[Block]) -> list[Block]:
     findings = [*curves.all_at_chance(evaluation), *evaluation.findings_on("intervals")]
     return [
         *summary,
-        *_calibration_caveat(evaluation, primary),
+        *_derived_model_caveat(evaluation, primary),
         *finding_blocks([*findings, *mixed_thresholds_warning(evaluation)]),
         *([Inline(switches)] if switches else []),
         *(control for control in controls if not isinstance(control, Switch)),
@@ -120,9 +120,16 @@ def _page(evaluation: Evaluation, picker: Sequence[Block]) -> list[Block]:
     ]
 
 
-def _calibration_caveat(evaluation: Evaluation, primary: Metric | None) -> list[Block]:
-    """Say that a ranking metric cannot show what calibration is for."""
+def _derived_model_caveat(evaluation: Evaluation, primary: Metric | None) -> list[Block]:
+    """Say that a ranking metric cannot show what a derived model is for."""
     is_ranking = primary is not None and evaluation.summary_type(primary) in (Ranking, ClassRankings)
+    if any(model.expected_costs for model in evaluation.predictions.models):
+        return [
+            Sentence(
+                "An expected-saving model ranks rows by money. Judge it by its total cost, on Decide.",
+                "caption",
+            )
+        ]
     if not (is_ranking and any(model.fit for model in evaluation.predictions.models)):
         return []
     text = (
