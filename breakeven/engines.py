@@ -142,6 +142,7 @@ def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int, structure: S
     if obstacle := next(_obstacles(table, job, roles), None):
         raise _NeedsRows(obstacle)
     roles = replace(roles, scores=roles.scores or (), predicted=roles.predicted or ())
+    float32 = tuple(name for name, dtype in schema_of(table).items() if dtype == nw.Float32)
     table, settings, slices = sliced(table, replace(job.settings, roles=roles))
     try:
         lines = aggregate(table, settings, [*slices, *structure.keys], rows)
@@ -151,7 +152,8 @@ def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int, structure: S
     if task not in ("binary", "multiclass", "clustering") or (roles.scores and task != "binary"):
         raise _NeedsRows(f"The engine cannot aggregate these predictions of a {task} task.")
     job = replace(job, settings=replace(settings, roles=replace(roles, task=task)))
-    return job, as_file(_NAME, in_order_of_data_sets(table, lines, structure), "counts")
+    file = as_file(_NAME, in_order_of_data_sets(table, lines, structure), "counts")
+    return job, replace(file, float32_columns=float32)
 
 
 def _task(lines: pa.Table, roles: Roles) -> TaskName:

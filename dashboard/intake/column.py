@@ -77,10 +77,17 @@ class Column:
     """Whether `decimal` is only a default: the delimiter is a semicolon, and no number has a separator."""
     header: str | None = None
     """The header exactly as the file has it, if `name` is a tidied form of it."""
+    was_float32: bool = False
+    """Whether a query engine computed these doubles from a float32 column."""
     views: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    @property
+    def is_float32(self) -> bool:
+        """Whether the user's own data holds this column as float32."""
+        return self.was_float32 or pa.types.is_float32(self.cells.type)
 
     def take(self, rows: np.ndarray) -> "Column":
         return replace(self, cells=take(self.cells, rows))

@@ -44,6 +44,8 @@ class File:
     """A "table" from Python or a query engine's "counts" is Arrow data, and has no upload limit."""
     models: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each model passed from Python, a map from its column names to their unqualified headers."""
+    float32_columns: tuple[str, ...] = ()
+    """The columns of a query engine's "counts" that are float32 in its table."""
 
     @property
     def is_saved(self) -> bool:
@@ -77,7 +79,10 @@ def read_files(files: Sequence[File], reading: Reading, progress: Progress = sil
             report_progress(file, 1)
         table = _combine_tables([replace(source, name=source.origins[0].label) for source in tables], reading)
         digest = _combined_digest([*digests]) if has_several else next(digests)
-    table = as_aggregated(table) if files[0].kind == "counts" else _with_models(table, files[0])
+    first = files[0]
+    table = (
+        as_aggregated(table, first.float32_columns) if first.kind == "counts" else _with_models(table, first)
+    )
     # Arrow's pool keeps freed memory, including that of the previous file, until it is released.
     pa.default_memory_pool().release_unused()
     names = (file.content.absolute().name if isinstance(file.content, Path) else file.name for file in files)

@@ -356,3 +356,21 @@ def test_missing_scores_that_count_as_errors_get_no_decision():
     expected = [None if np.isnan(score) else "flag" if score >= 0.5 else "pass" for score in rows.score]
     assert in_sqlite(files["rule.sql"], pa.Table.from_pandas(rows))["decision"] == expected
     assert "Rows with no score count as errors here." in files["decision.txt"]
+
+
+@pytest.mark.parametrize(
+    ("decimals", "dtype", "header"),
+    [(2, "float32", " score"), (9, "float32", "score"), (15, "float64", "p_0")],
+)
+def test_a_table_that_an_engine_aggregated_is_exported_in_terms_of_its_column(decimals, dtype, header):
+    rng = np.random.default_rng(0)
+    scores = np.append(rng.random(120_000).round(decimals), [0.7] * 9).astype(dtype)
+    is_positive = (rng.random(len(scores)) < scores) != (header == "p_0")
+    rows = pd.DataFrame({"label": is_positive.astype(int), header: scores})
+    result = breakeven.evaluate(
+        duckdb.from_df(rows), truth="label", score=header, positive="1", threshold=0.7
+    )
+    assert (result._evaluation.model.bins is None) == (decimals == 2)
+    for evaluation in (result._evaluation, result._evaluation.with_threshold(0.412345678)):
+        files = exported_files(evaluation)
+        assert in_words(sql_matrix(files, rows, rows.label)) in files["decision.txt"]

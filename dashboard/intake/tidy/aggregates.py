@@ -1,5 +1,6 @@
 """Tables that a query engine has aggregated, with one row and a count per combination of values."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -16,9 +17,11 @@ def bin_header(score: str, part: str) -> str:
     return f"{score} ({part})"
 
 
-def as_aggregated(table: DataTable) -> DataTable:
+def as_aggregated(table: DataTable, float32_columns: Collection[str]) -> DataTable:
     columns, cells = dict(table.columns), {}
-    for name in table.columns:
+    for name, column in table.columns.items():
+        if (column.header or name) in float32_columns:
+            columns[name] = replace(column, was_float32=True)
         if bin_header(name, BIN_FIELDS[0]) in columns:
             parts = [columns.pop(bin_header(name, part)).numbers().values for part in BIN_FIELDS]
             cells[name] = np.array(np.rec.fromarrays(parts, [(part, float) for part in BIN_FIELDS]))

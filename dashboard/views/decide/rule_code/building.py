@@ -22,6 +22,7 @@ from dashboard.views.decide.rule_code.scores import (
     read,
 )
 from metrics.calibrators import Isotonic, OneClass, Sigmoid
+from metrics.grouped import is_exact_at
 
 _ARITHMETIC_ERROR = 1e-11
 """The most by which a score that is computed elsewhere differs from the app's, relative to its scale."""
@@ -62,7 +63,9 @@ class _CheckedRows:
 
     @property
     def original_scores(self) -> np.ndarray:
-        return self._joined([_original(split.model).scores for split in self._splits])
+        """The scores as the table has them. For a query engine's bin, that is its mean."""
+        models = [_original(split.model) for split in self._splits]
+        return self._joined([model.scores if model.bins is None else model.bins["mean"] for model in models])
 
     @property
     def columns(self) -> ScoreColumns:
@@ -134,12 +137,22 @@ def _computed_cutoff(threshold: float, scores: np.ndarray, model: Model) -> Cuto
     return Cutoff(threshold, threshold)
 
 
+def _thresholds(evaluation: Evaluation) -> dict[str, float]:
+    """Return the threshold of each action. Inside a query engine's bin, the app counts from the next edge."""
+    point, ranking = evaluation.operating_point, evaluation.ranking
+
+    def counted_from(threshold: float) -> float:
+        if evaluation.model.bins is None or is_exact_at(ranking, threshold):
+            return threshold
+        return float(ranking.thresholds.min(where=ranking.thresholds >= threshold, initial=INFINITY))
+
+    chosen = {"flag": point.threshold, "review": point.review_from}
+    return {action: counted_from(threshold) for action, threshold in chosen.items() if threshold is not None}
+
+
 def decision_rule(evaluation: Evaluation) -> DecisionRule:
     """Return the rule in terms of the file's columns if possible, and otherwise of `DERIVED_SCORE`."""
-    model, point, rows = evaluation.model, evaluation.operating_point, _CheckedRows(evaluation)
-    thresholds = {"flag": point.threshold} | (
-        {} if point.review_from is None else {"review": point.review_from}
-    )
+    model, rows, thresholds = evaluation.model, _CheckedRows(evaluation), _thresholds(evaluation)
     derivation, scores = _derive(model, rows), rows.deployed_scores
     if column := derivation.column:
         fitted = formulas.single_column_map(model.calibrator) if model.calibrator else None

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import permutations, product
 
 import numpy as np
-import pyarrow as pa
 
 from dashboard.intake.column import Column
 from dashboard.views.decide.rule_code import formulas
@@ -48,7 +47,7 @@ def combined(first: Derivation, *others: Derivation) -> Derivation:
 
 def read(name: str, column: Column, *, is_exact: bool, blank_is_zero: bool = False) -> Derivation:
     """Read a column. With `is_exact`, a float32 gets the very value that the app computes with."""
-    if is_exact and pa.types.is_float32(column.cells.type):
+    if is_exact and column.is_float32:
         stored = number_input(f"{name}_stored", column, blank_is_zero=blank_is_zero)
         return Derivation(name, (stored,), (*formulas.shortest_decimal(name, stored.name),))
     return Derivation(name, (number_input(name, column, blank_is_zero=blank_is_zero),))
@@ -97,9 +96,8 @@ class ScoreColumns:
                 ):
                     continue
                 source = self._read(name if sign > 0 else f"{name}_other", column, is_exact=is_exact)
-                is_float32 = pa.types.is_float32(column.cells.type)
                 compared = MonotoneColumn(
-                    source.inputs[0].name, self._values(column), sign, offset, is_float32
+                    source.inputs[0].name, self._values(column), sign, offset, column.is_float32
                 )
                 steps = source.steps
                 if sign < 0:
