@@ -213,15 +213,9 @@ class CostCurve:
 
     def with_review(self, threshold: float, review_from: float, review: float) -> float:
         """Return the total cost if rows from `review_from` up to the threshold are reviewed correctly."""
-        return sum(self.split(threshold, review_from, review))
-
-    def split(self, threshold: float, review_from: float, review: float) -> tuple[float, float]:
-        """Split the cost with review into a term for the threshold and a term for `review_from`."""
-        flagged, flagged_or_reviewed = (
-            self.ranking.counts_at(edge).flagged for edge in (threshold, review_from)
-        )
-        upper, lower = self.by_outcome(threshold), self.by_outcome(review_from)
-        return upper.negatives - review * flagged, lower.positives + review * flagged_or_reviewed
+        reviewed = self.ranking.counts_at(review_from).flagged - self.ranking.counts_at(threshold).flagged
+        resolved = self.by_outcome(threshold).negatives + self.by_outcome(review_from).positives
+        return resolved + review * reviewed
 
 
 def near_optimal_cost_range(ledger: CostCurve, threshold: float, slack: float) -> tuple[float, float] | None:

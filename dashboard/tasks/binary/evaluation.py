@@ -93,8 +93,9 @@ def _point_from_rule(evaluation: Evaluation, rule: str) -> OperatingPoint:
     if text and evaluation.ranking.upper_bounds is not None:
         text = joined([text, "Scores in the same bin are treated as tied."])
     if not choice.met and read_rule(rule).kind in GUARANTEED_RULES:
-        code = "no-safe-threshold" if evaluation.settings.confidence else "rule-not-met"
-        return OperatingPoint(threshold, Finding.warning(code, text))
+        if evaluation.settings.confidence:
+            return OperatingPoint(threshold, Finding.warning("no-safe-threshold", text))
+        return OperatingPoint(threshold, Finding.warning("rule-not-met", text))
     return OperatingPoint(threshold, Finding.note("threshold-rule", text) if text else None, review_from)
 
 
