@@ -206,7 +206,9 @@ def evaluated(seed):
     if case.costs:
         evaluation = per_row_evaluation(evaluation, case.costs)
     scores = as_deployed(evaluation).scores
-    edge, threshold = np.sort(rng.choice(scores[np.abs(scores) < 1e100], 2)).tolist()
+    finite = scores[np.abs(scores) < 1e100]
+    edge, threshold = np.sort(rng.choice(finite, 2)).tolist()
+    edge = pick(rng, [edge, edge, float(finite.min())])
     evaluation = evaluation.with_threshold(pick(rng, [0.0, threshold]) if case.costs else threshold)
     return case, evaluation.with_settings(replace(evaluation.settings, review_from=edge))
 

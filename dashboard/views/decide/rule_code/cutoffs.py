@@ -59,8 +59,8 @@ def for_float32(cutoff: float) -> float:
 def lowered(cutoff: float, values: np.ndarray, error: float) -> float:
     """Allow for an error in the values just above the cutoff, going at most halfway to the next lower one."""
     below = float(values.max(where=values < cutoff, initial=-math.inf))
-    halfway = cutoff / 2 + below / 2
-    return max(cutoff - error, halfway) if halfway > below else cutoff
+    lower = max(cutoff - error, cutoff / 2 + below / 2)
+    return lower if lower > below else cutoff
 
 
 def for_sql(cutoff: float, values: np.ndarray) -> float:
