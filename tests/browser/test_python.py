@@ -82,7 +82,7 @@ def test_open_shows_the_same_data_and_settings_and_writes_nothing(visit, tmp_pat
         app.close()
 
 
-def test_on_an_engines_counts_the_app_warns_of_a_threshold_between_stops(visit):
+def test_on_an_engines_counts_the_app_warns_of_a_threshold_inside_a_bin(visit):
     rows = "SELECT range % 3 = 0 AS label, (range * 0.6180339887) % 1 AS score FROM range(200000)"
     app = breakeven.evaluate(duckdb.sql(rows), truth="label", score="score").open(browser=False)
     try:
@@ -90,7 +90,7 @@ def test_on_an_engines_counts_the_app_warns_of_a_threshold_between_stops(visit):
         ((caught,),) = duckdb.sql(f"SELECT count(*) FROM ({rows}) WHERE label AND score >= 0.5").fetchall()
         assert visitor.metric("tp") == caught
         visitor.enter("Threshold value", "0.654321")
-        expect(visitor.page.get_by_text("0.654321 lies between two stops")).to_be_visible()
+        expect(visitor.page.get_by_text("0.654321 falls inside a bin")).to_be_visible()
     finally:
         app.close()
 
