@@ -30,7 +30,7 @@ def test_a_reload_a_lesson_by_its_address_and_back_and_forward_keep_everything(v
     visitor.page.go_forward()
     assert_configured(visitor.drawn().go("Decide"))
     visitor.click("Undo: cost of a false negative")
-    expect(visitor.box("Cost per false negative")).to_have_value("0")
+    expect(visitor.box("Cost per false negative")).to_have_value("")
 
 
 def test_a_dropped_connection_keeps_everything(visitor):
