@@ -272,7 +272,7 @@ def test_controls_and_exported_code_use_the_files_names_under_display_names():
     ).build()
     files = zipfile.ZipFile(io.BytesIO(archive))
     assert b"Model: New one" in files.read("decision.txt")
-    assert b'"boosting" >=' in files.read("rule.sql")
+    assert b'p."boosting"' in files.read("rule.sql")
     assert parse_settings(files.read("settings.json")).threshold_for("boosting") == 0.3
 
 
