@@ -210,7 +210,7 @@ def _table(arguments: Sequence[str]) -> int:
             )
         )
     _, evaluation = _open(options)
-    if not (metrics := list(evaluation.selected_metrics.values())):
+    if not (metrics := list(evaluation.compared_metrics.values())):
         raise InputError("The file lacks the columns that those metrics need.", "Choose others.", "--metric")
     tables = run_tables(evaluation, metrics, _progress)
     _progress(1, "")

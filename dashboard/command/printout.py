@@ -336,7 +336,7 @@ def _check_lines(result: Mapping[str, Any]) -> list[str]:
 
 def _headline_keys(evaluation: Evaluation) -> list[str]:
     """Return the metrics that the user selected, or else the task's default ones and a few more."""
-    keys = [key for model in evaluation.for_each_model() for key in model.selected_metrics]
+    keys = [key for model in evaluation.for_each_model() for key in model.compared_metrics]
     extra = evaluation.task.also_printed if evaluation.settings.metrics is None else ()
     return [*dict.fromkeys([*keys, *extra])]
 
@@ -365,7 +365,7 @@ def _with_metrics(result: Mapping[str, Any], keys: Sequence[str]) -> dict[str, A
 def _shortened(result: Mapping[str, Any], evaluation: Evaluation) -> dict[str, Any]:
     """Keep the selected metrics, the warnings and the defaults, and round the thresholds."""
     short = _with_metrics(
-        result, [key for model in evaluation.for_each_model() for key in model.selected_metrics]
+        result, [key for model in evaluation.for_each_model() for key in model.compared_metrics]
     )
     for model in evaluation.for_each_model():
         scored = short["models"][model.model.name]

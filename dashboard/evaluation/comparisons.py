@@ -138,7 +138,7 @@ def is_comparable(metric: Metric) -> bool:
 def rankable_metrics(evaluation: Evaluation) -> dict[Metric, int]:
     """Return the selected metrics that can rank at least two models, and how many models each one ranks."""
     models = evaluation.for_each_model()
-    selected = dict.fromkeys(metric for model in models for metric in model.selected_metrics.values())
+    selected = dict.fromkeys(metric for model in models for metric in model.compared_metrics.values())
     n_models = {
         metric: sum(not math.isnan(model.value(metric.key)) for model in models)
         for metric in filter(is_comparable, selected)

@@ -331,21 +331,26 @@ class Evaluation:
         return {metric.key: metric for metric in for_task(self.task.name) if kinds & metric.reads.keys()}
 
     @property
+    def selected_metrics(self) -> dict[str, Metric]:
+        """The metrics that the user selected, in that order, or else the task's defaults, by key."""
+        offered = self.available_metrics
+        if self.settings.metrics is None:
+            return {key: metric for key, metric in offered.items() if self.task.name in metric.headline}
+        return {key: offered[key] for key in self.settings.metrics if key in offered}
+
+    @property
     def calibration_metrics(self) -> tuple[str, ...]:
         """The metrics that show whether calibration helped, if any model is calibrated."""
         return ("brier", "brier_multiclass") if any(model.fit for model in self.predictions.models) else ()
 
     @property
-    def selected_metrics(self) -> dict[str, Metric]:
-        """The metrics that the user selected, in that order, or else the task's defaults, by key."""
-        offered = self.available_metrics
-        if self.settings.metrics is None:
-            return {
-                key: metric
-                for key, metric in offered.items()
-                if self.task.name in metric.headline or key in self.calibration_metrics
-            }
-        return {key: offered[key] for key in self.settings.metrics if key in offered}
+    def compared_metrics(self) -> dict[str, Metric]:
+        """The metrics on which models are listed side by side. The defaults gain `calibration_metrics`."""
+        extra, offered = (
+            self.calibration_metrics if self.settings.metrics is None else (),
+            self.available_metrics,
+        )
+        return self.selected_metrics | {key: offered[key] for key in extra if key in offered}
 
     def value(self, key: str) -> float:
         if (kind := self.summary_type(CATALOGUE[key])) is None:

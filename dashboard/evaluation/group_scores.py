@@ -28,6 +28,7 @@ from dashboard.evaluation.groups import (
 )
 from dashboard.evaluation.intervals import LazySource, sampling_of
 from dashboard.evaluation.verdicts import MIN_CLUSTERS_FOR_VERDICT
+from dashboard.intake.loading import find_header
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent
 from dashboard.settings import Option
@@ -260,9 +261,10 @@ def searched_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
     """Return the user's groupings, or else the most likely ones. Folds are random, so they are skipped."""
     if columns := selected_columns(evaluation):
         return (grouping_of(evaluation, *columns),)
-    candidates = (
-        grouping_of(evaluation, name) for name in evaluation.predictions.slices if not is_fold_column(name)
-    )
+    # A per-row rule treats small and large amounts differently on purpose.
+    amounts = costs.columns if (costs := evaluation.model.expected_costs) else []
+    names = (name for name in evaluation.predictions.slices if not is_fold_column(name))
+    candidates = (grouping_of(evaluation, name) for name in names if not find_header(amounts, name))
     # A row id repeats across runs, but within one run it would put each row in its own group.
     useful = (candidate for candidate in candidates if any(group.size > 1 for group in candidate.groups))
     return _requested_groupings(evaluation) or tuple(itertools.islice(useful, MAX_SEARCHED_COLUMNS))

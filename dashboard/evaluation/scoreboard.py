@@ -26,7 +26,7 @@ class Scoreboard:
     @classmethod
     def of(cls, evaluation: Evaluation) -> Self:
         models = evaluation.for_each_model()
-        metrics = dict.fromkeys(metric for model in models for metric in model.selected_metrics.values())
+        metrics = dict.fromkeys(metric for model in models for metric in model.compared_metrics.values())
         values = {
             metric: {model.model.name: model.value(metric.key) for model in models} for metric in metrics
         }

@@ -72,7 +72,9 @@ def _fingerprint(loaded: Predictions, name: str) -> str:
 def saved_map(model: Model) -> SavedMap:
     """Return what the settings file stores of a calibrated model."""
     assert model.source and model.fit
-    return SavedMap(model.source.name, model.fit.method, model.fit.map, model.fit.fingerprint())
+    return SavedMap(
+        model.source.name, model.fit.method, model.fit.map, model.fit.fingerprint(), model.fit.classes
+    )
 
 
 def _calibrated_model(
@@ -91,16 +93,20 @@ def _calibrated_model(
     )
 
 
+def _other_classes_error(source: Model) -> InputError:
+    cause = Message(
+        "The saved calibration map of {model} is for other classes.", model=Names.models(source.name)
+    )
+    return InputError(cause, "Fit a new one.", "--calibrate")
+
+
 def _apply(fit: CalibrationFit, source: Model, predictions: Predictions) -> Model:
     try:
         scores = fit.map(_scores(source))
     except (ValueError, np.exceptions.AxisError):
         scores = np.empty(0)
     if scores.shape != _scores(source).shape:
-        cause = Message(
-            "The saved calibration map of {model} is for other classes.", model=Names.models(source.name)
-        )
-        raise InputError(cause, "Fit a new one.", "--calibrate")
+        raise _other_classes_error(source)
     return _calibrated_model(source, scores, fit, predictions)
 
 
@@ -125,12 +131,14 @@ def _fit(
         scores = cross_fitted(method)
     origin: Literal["validation", "cross-fitted"] = "validation" if is_validation else "cross-fitted"
     fingerprint = partial(_fingerprint, loaded, source.name)
-    fit = CalibrationFit(method, fitted, origin, fingerprint, rows.size, len(np.unique(folds)), fold_column)
+    fit = CalibrationFit(
+        method, fitted, origin, fingerprint, rows.classes, rows.size, len(np.unique(folds)), fold_column
+    )
     return replace(_calibrated_model(source, scores, fit, rows), is_cross_fitted=True)
 
 
 def _saved_fit(saved: SavedMap) -> CalibrationFit:
-    return CalibrationFit(saved.method, saved.map, "saved", lambda: saved.fingerprint)
+    return CalibrationFit(saved.method, saved.map, "saved", lambda: saved.fingerprint, saved.classes)
 
 
 def with_calibrated_models(
@@ -154,6 +162,8 @@ def with_calibrated_models(
     validation, models, validation_models = selected.validation, [], []
     for source in sources:
         saved = next((saved for saved in saved_maps if saved.model == source.name), None)
+        if saved and saved.classes not in ((), selected.classes):
+            raise _other_classes_error(source)
         if saved and saved.fingerprint != _fingerprint(loaded, source.name):
             models.append(_apply(_saved_fit(saved), source, selected))
             if validation is not None:

@@ -59,6 +59,7 @@ class CalibrationFit:
     origin: Literal["validation", "cross-fitted", "saved"]
     fingerprint: Callable[[], str]
     """Computes the hash that identifies the data."""
+    classes: tuple[str, ...] = ()
     n_rows: float = 0
     n_folds: int = 0
     fold_column: str | None = None

@@ -32,3 +32,5 @@ class SavedMap:
     map: FittedMap
     fingerprint: str
     """Identifies the data that the map was fitted on. On that data, it is fitted again."""
+    classes: tuple[str, ...] = ()
+    """The classes that it was fitted for, in the order of the scores."""

@@ -28,6 +28,7 @@ from dashboard.intake import separating_columns
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.source import DataSource
 from dashboard.settings import FLAGS, NO_TUNING, Filter, Reading, Settings
+from dashboard.settings.derived import EXPECTED_SAVING
 
 MAX_SWITCH_CHOICES = 4
 MAX_SWITCH_CHARACTERS = 44
@@ -109,7 +110,10 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
         stop = partial(FLAGS["--tune-on"].set, value=NO_TUNING)
         line.append(Button(f"Validation set: {tune_on.in_words()}  ✕", stop, "Stop using a validation set"))
     if one_model and len(predictions.models) > 1:
-        names = {model.name: _model_label(model) for model in predictions.models}
+        # Listing every model's expected saving would double the choices.
+        per_row = evaluation.model.name.removesuffix(EXPECTED_SAVING) + EXPECTED_SAVING
+        listed = (model for model in predictions.models if model.name == per_row or not model.expected_costs)
+        names = {model.name: _model_label(model) for model in listed}
         if len(names) <= MAX_SWITCH_CHOICES:
             line.append(Switch("Model", names, evaluation.model.name, FLAGS["--model"].set))
         else:

@@ -12,6 +12,7 @@ from sklearn.metrics import brier_score_loss, confusion_matrix
 
 import breakeven
 from dashboard.evaluation.deployment import as_deployed, per_row_evaluation, use_per_row_rule, with_saved_maps
+from dashboard.evaluation.group_scores import searched_groupings
 from dashboard.settings import DisplayName, Settings
 from dashboard.settings.file import dump_settings, parse_settings
 from dashboard.tasks.registry import evaluate
@@ -204,3 +205,15 @@ def test_each_run_in_a_grouping_is_calibrated_by_its_own_map(column):
 def test_calibrated_models_are_compared_on_the_brier_score():
     verdict = breakeven.evaluate(orders(), calibrate="isotonic", intervals=True).to_dict()["verdict"]
     assert verdict["headline"] == "score (calibrated) is significantly better than score on Brier score."
+
+
+def test_a_saved_map_is_not_applied_when_the_other_class_is_positive(approved):
+    with pytest.raises(ValueError, match="is for other classes"):
+        breakeven.evaluate(orders(1), settings=approved[1], positive=0)
+
+
+def test_the_per_row_rule_is_not_faulted_for_passing_small_amounts():
+    predictions = loaded(dict(orders().assign(region=["a", "b"] * 1500)))
+    plain, per_row = (evaluate(predictions, Settings(threshold=rule)) for rule in (0.5, "expected:8,amount"))
+    assert {grouping.column for grouping in searched_groupings(plain)} == {"amount", "region"}
+    assert [grouping.column for grouping in searched_groupings(per_row)] == ["region"]

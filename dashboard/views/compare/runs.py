@@ -37,7 +37,7 @@ DOWNLOADS = {
 
 
 def _comparable_metrics(evaluation: Evaluation) -> dict[str, Metric]:
-    return {key: metric for key, metric in evaluation.selected_metrics.items() if is_comparable(metric)}
+    return {key: metric for key, metric in evaluation.compared_metrics.items() if is_comparable(metric)}
 
 
 def primary_run_table(evaluation: Evaluation, progress: Progress) -> RunTable | None:
