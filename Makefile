@@ -17,7 +17,7 @@ test: .venv/has-tools
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 test-quick: .venv/has-tools
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow and not thorough"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow" --quick
 
 test-slow: .venv/has-tools .venv/has-axe
 	$(BIN)/pytest -n 2 --dist loadfile -m slow

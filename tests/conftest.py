@@ -7,27 +7,48 @@ from tests.shared import ROOT
 
 MAIN_DRAG_TEST = "test_metrics_and_plots_update_during_a_drag"
 NOT_QUICK = (
+    "breakeven",
     "browser",
-    "breakeven/test_engine_agreement.py",
-    "breakeven/test_engines.py",
-    "breakeven/test_weights.py",
     "defaults/test_experiments.py",
+    "defaults/test_known_results.py",
     "defaults/test_thresholds.py",
+    "evaluation/test_recalibration.py",
     "lessons/test_classroom.py",
+    "lessons/test_page.py",
     "lessons/test_unbreakable.py",
+    "metrics/test_stability.py",
     "metrics/text/test_real_models.py",
+    "metrics/uncertainty/test_units.py",
+    "report",
+    "spark",
+    "tasks/common/test_script.py",
+    "tasks/text",
+    "test_writing.py",
     "ui/test_remedies.py",
+    "views/test_compare.py",
+    "views/test_decide_consistency.py",
+    "views/test_decision_export.py",
     "views/test_every_page.py",
     "views/test_exported_rule.py",
+    "views/test_present.py",
+    "views/test_runs.py",
 )
-"""Paths under tests/ that take about ten seconds or more."""
+"""The paths under tests/ that take longest."""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the tests that take longest")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Skip even the import of the slow files. None leaves the decision to pytest."""
+    is_slow = any(collection_path == ROOT / "tests" / path for path in NOT_QUICK)
+    return True if is_slow and config.getoption("--quick") else None
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if any(item.path.is_relative_to(ROOT / "tests" / path) for path in NOT_QUICK):
-            item.add_marker("thorough")
         if item.path.is_relative_to(ROOT / "tests/browser") and item.originalname != MAIN_DRAG_TEST:
             item.add_marker("slow")
 
