@@ -23,7 +23,8 @@ _MAX_TEMPERATURE = math.exp(10)
 """As in scikit-learn. The minimum is its inverse."""
 SIGNIFICANT_BITS = 40
 """The precision of probabilities that are scaled to sum to 1."""
-_LARGEST_SCORE = 1e150
+LARGEST_SCORE = 1e150
+"""Scores that are not probabilities are clipped to this magnitude, so their squares stay finite."""
 _SORTED_COLUMNS = 3
 """This many columns of scores are nearly always enough to put rows in a unique order."""
 
@@ -39,7 +40,7 @@ def _check_maximum(maximum: float | None) -> None:
 
 def _log_odds(scores: np.ndarray, maximum: float | None) -> np.ndarray:
     if maximum is None:
-        return np.clip(scores, -_LARGEST_SCORE, _LARGEST_SCORE)
+        return np.clip(scores, -LARGEST_SCORE, LARGEST_SCORE)
     return logits(np.clip(scores / maximum, EPSILON, 1 - EPSILON))
 
 
@@ -80,7 +81,7 @@ class Isotonic:
 
 def _class_logits(scores: np.ndarray, maximum: float | None) -> np.ndarray:
     if maximum is None:
-        class_logits = np.clip(scores, -_LARGEST_SCORE, _LARGEST_SCORE)
+        class_logits = np.clip(scores, -LARGEST_SCORE, LARGEST_SCORE)
     else:
         class_logits = scores / maximum
         np.log(np.maximum(class_logits, EPSILON, out=class_logits), out=class_logits)
@@ -197,7 +198,7 @@ def _fit_sigmoid(data: CalibrationSet, *, has_intercept: bool = True) -> Sigmoid
     positives = data.size(data.truth)
     low, high = 1 / (data.size() - positives + 2), (positives + 1) / (positives + 2)
     targets = low + (high - low) * data.truth
-    if not (used := (np.abs(x) < _LARGEST_SCORE) & (weights > 0)).any():
+    if not (used := (np.abs(x) < LARGEST_SCORE) & (weights > 0)).any():
         return Sigmoid(1.0, 0.0, data.maximum)
     if not used.all():
         x, targets, weights = x[used], targets[used], weights[used]
@@ -260,9 +261,9 @@ def _fit_temperature(data: CalibrationSet) -> Temperature:
     if not true_logits[weights > 0].any():
         # With no errors the best temperature is 0, so give the runner-up a share, as Platt's targets do.
         runner_up = np.partition(class_logits, -2, axis=1)[:, -2]
-        true_logits = np.where(runner_up > -_LARGEST_SCORE / 2, runner_up / (data.size() + 2), 0)
+        true_logits = np.where(runner_up > -LARGEST_SCORE / 2, runner_up / (data.size() + 2), 0)
     # No temperature changes the loss of a class whose logit is −∞.
-    weights = np.where(true_logits > -_LARGEST_SCORE / 2, weights / weights.sum(), 0)
+    weights = np.where(true_logits > -LARGEST_SCORE / 2, weights / weights.sum(), 0)
     return Temperature(1 / _inverse_temperature(class_logits, true_logits, weights), data.maximum)
 
 

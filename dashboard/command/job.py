@@ -19,7 +19,7 @@ from dashboard.messages import Flag, Message
 from dashboard.phrases import quoted
 from dashboard.progress import Progress, silent
 from dashboard.settings import FLAGS, Roles, Settings, SourceOption
-from dashboard.settings.derived import EXPECTED_SAVING
+from dashboard.settings.derived import expected_saving_name
 from dashboard.settings.names import display_name, with_moved_columns, with_original_names
 from dashboard.tasks.registry import TASKS, evaluate
 from metrics.guarantees import GUARANTEED_RULES
@@ -84,7 +84,7 @@ class Job:
         check_settings(settings if one_class is None else replace(settings, metrics=None), predictions)
         is_per_row = settings.with_per_row_rule_expanded() != settings
         if is_per_row and settings.model:
-            settings = replace(settings, model=settings.model.removesuffix(EXPECTED_SAVING) + EXPECTED_SAVING)
+            settings = replace(settings, model=expected_saving_name(settings.model))
         evaluation = evaluate(predictions, settings)
         ask_if_ambiguous(evaluation)
         if one_class is not None:

@@ -11,6 +11,7 @@ from dashboard.intake.loading import apply_flip, load
 from dashboard.intake.predictions import Predictions, RunLayout
 from dashboard.intake.roles.missing import coverage_findings
 from dashboard.intake.roles.profiles import output_columns, profile_table
+from dashboard.intake.roles.stacking import has_one_truth_per_id
 from dashboard.intake.roles.units import unit_codes
 from dashboard.intake.subsets import filter_incomplete_rows, resolve_validation_column, table_filter_mask
 from dashboard.intake.table import DataTable
@@ -45,12 +46,11 @@ def find_sample_id_column(experiment: RunLayout) -> str | None:
     ]
     for column in sorted(candidates, key=lambda profile: (not profile.is_id, -profile.n_unique))[:4]:
         sample_codes = rows.table.group_codes(rows.rows, [*filter(None, [experiment.dataset]), column.name])
-        first = np.unique(sample_codes, return_index=True)[1]
         # A column that never repeats across runs may be just a line number.
-        if len(first) == len(rows):
+        if len(np.unique(sample_codes)) == len(rows):
             continue
         is_unique_in_run = len(np.unique(sample_codes * (run_codes.max() + 1) + run_codes)) == len(rows)
-        if is_unique_in_run and np.array_equal(rows.truth, rows.truth[first[sample_codes]]):
+        if is_unique_in_run and has_one_truth_per_id(rows.truth, sample_codes):
             return column.name
     return None
 

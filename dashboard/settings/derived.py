@@ -34,3 +34,8 @@ class SavedMap:
     """Identifies the data that the map was fitted on. On that data, it is fitted again."""
     classes: tuple[str, ...] = ()
     """The classes that it was fitted for, in the order of the scores."""
+
+
+def expected_saving_name(name: str) -> str:
+    """Return the name of the model that ranks rows by the expected saving under model `name`."""
+    return name.removesuffix(EXPECTED_SAVING) + EXPECTED_SAVING

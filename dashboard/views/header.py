@@ -28,7 +28,7 @@ from dashboard.intake import separating_columns
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.source import DataSource
 from dashboard.settings import FLAGS, NO_TUNING, Filter, Reading, Settings
-from dashboard.settings.derived import EXPECTED_SAVING
+from dashboard.settings.derived import expected_saving_name
 
 MAX_SWITCH_CHOICES = 4
 MAX_SWITCH_CHARACTERS = 44
@@ -111,7 +111,7 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
         line.append(Button(f"Validation set: {tune_on.in_words()}  ✕", stop, "Stop using a validation set"))
     if one_model and len(predictions.models) > 1:
         # Listing every model's expected saving would double the choices.
-        per_row = evaluation.model.name.removesuffix(EXPECTED_SAVING) + EXPECTED_SAVING
+        per_row = expected_saving_name(evaluation.model.name)
         listed = (model for model in predictions.models if model.name == per_row or not model.expected_costs)
         names = {model.name: _model_label(model) for model in listed}
         if len(names) <= MAX_SWITCH_CHOICES:

@@ -6,12 +6,11 @@ PostgreSQL raises an error on overflow and underflow, so each step keeps its val
 from collections.abc import Iterator, Mapping, Sequence
 
 from dashboard.views.decide.rule_code.parts import CALIBRATED, SAVING, Interpolation, Piecewise, Step, literal
-from metrics.calibrators import Calibrator, Isotonic, OneClass, PerClass, Sigmoid, Temperature
+from metrics.calibrators import LARGEST_SCORE, Calibrator, Isotonic, OneClass, PerClass, Sigmoid, Temperature
 from metrics.costs import Costs, CostTerm
 from metrics.probability import EPSILON
 
 _MAX_EXPONENT = 700.0
-_LARGEST_SCORE = 1e150
 
 
 def shortest_decimal(name: str, x: str) -> Iterator[Step]:
@@ -56,7 +55,7 @@ def _column_map(name: str, x: str, fitted: Sigmoid | Isotonic) -> Iterator[Step]
         return
     clipped, logit = f"{x}_clipped", f"{x}_logit"
     if fitted.maximum is None:
-        yield _clipped(clipped, x, -_LARGEST_SCORE, _LARGEST_SCORE)
+        yield _clipped(clipped, x, -LARGEST_SCORE, LARGEST_SCORE)
         feature = clipped
     else:
         yield _clipped(clipped, x, EPSILON * fitted.maximum, (1 - EPSILON) * fitted.maximum)
@@ -71,7 +70,7 @@ def _softmax(scores: Sequence[str], position: int, fitted: Temperature) -> Itera
     """Divide through by the class's own term, since SQL has no portable maximum of several columns."""
     for x in scores:
         if fitted.maximum is None:
-            yield _clipped(f"{x}_logit", x, -_LARGEST_SCORE, _LARGEST_SCORE)
+            yield _clipped(f"{x}_logit", x, -LARGEST_SCORE, LARGEST_SCORE)
         else:
             floor = (f"{x} < {literal(EPSILON * fitted.maximum)}", f"ln({literal(EPSILON)})")
             yield Piecewise(f"{x}_logit", f"ln({_share(x, fitted.maximum)})", (floor,))
